@@ -1,0 +1,1 @@
+"""Make untagged photos searchable in Elasticsearch and OpenSearch."""

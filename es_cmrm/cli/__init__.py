@@ -1,0 +1,1 @@
+"""The es-cmrm command."""

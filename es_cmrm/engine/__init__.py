@@ -1,0 +1,1 @@
+"""Elasticsearch and OpenSearch: clients, the embedded node, documents and queries."""

@@ -1,0 +1,1 @@
+"""Query sets, metrics and reports."""

@@ -1,0 +1,1 @@
+"""Pixels to vectors: the encoders, their workers and the feature cache."""

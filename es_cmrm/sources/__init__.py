@@ -1,0 +1,1 @@
+"""What users keep: stores, pictures, embedded keywords, label files and click logs."""

@@ -1,0 +1,1 @@
+"""The Python API. Each command is one call into this package."""
