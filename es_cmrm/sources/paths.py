@@ -1,0 +1,98 @@
+"""How a store spells a path, and which picture is meant by a path that someone else wrote."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from urllib.parse import unquote
+
+_UNSPEAKABLE = re.compile("[\udc80-\udcff\ufffd]")
+_ESCAPED = re.compile(b"\xef\xbf\xbd([89A-F][0-9A-F])")
+_ABSOLUTE = re.compile(r"/|\w+:/")
+
+
+def escape(name: str) -> str:
+    """A file name as valid Unicode: each byte that is not UTF-8 becomes U+FFFD and its hex code."""
+    return name if name.isascii() else _UNSPEAKABLE.sub(_spell_bytes, name)
+
+
+def _spell_bytes(found: re.Match[str]) -> str:
+    return "".join(f"\ufffd{byte:02X}" for byte in found[0].encode(errors="surrogateescape"))
+
+
+def unescape(path: str) -> str:
+    """The name that `escape` was given."""
+    if "\ufffd" not in path:
+        return path
+    raw = _ESCAPED.sub(lambda found: bytes([int(found[1], 16)]), path.encode())
+    return raw.decode(errors="surrogateescape")
+
+
+class PathMatcher:
+    """Maps paths as label files and logs write them to a store's paths, and never guesses.
+
+    `store` is the store's name. With it, no folder but the store's own may lead a relative path.
+    """
+
+    def __init__(self, paths: Iterable[str], store: str | None = None) -> None:
+        self._paths = set(paths)
+        self._root = store and _plain(store).casefold().rpartition("/")[2].removesuffix(".zip")
+
+    def find(self, written: str) -> str | None:
+        """The one picture that a path means, or None if it fits none or several."""
+        if written in self._paths:
+            return written
+        plain = _plain(written)
+        folded = plain.casefold()
+        name = folded.rpartition("/")[2]
+        if name in self._by_name:
+            fits = self._closest(folded, self._by_name[name])
+        else:
+            fits = self._closest(folded, self._by_stem.get(name, {}))
+        if len(fits) > 1:
+            fits = [path for path in fits if f"/{plain}".endswith(f"/{_plain(path)}")]
+        return fits[0] if len(fits) == 1 else None
+
+    def _closest(self, written: str, namesakes: dict[str, list[str]]) -> list[str]:
+        if written in namesakes:
+            return namesakes[written]
+        parts = written.split("/")
+        for cut in range(1, len(parts)):
+            if paths := namesakes.get("/".join(parts[cut:])):
+                return paths if self._may_be_root(parts[cut - 1], written) else []
+        return [p for key, paths in namesakes.items() if key.endswith(f"/{written}") for p in paths]
+
+    def _may_be_root(self, folder: str, written: str) -> bool:
+        if folder == self._root:
+            return True
+        # 2019/a.jpg is not a.jpg if the store has a folder 2019: it is a picture that has gone.
+        return folder not in self._folders and (not self._root or bool(_ABSOLUTE.match(written)))
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, list[str]]]:
+        return _by_last_part((_plain(path).casefold(), path) for path in self._paths)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, dict[str, list[str]]]:
+        return _by_last_part((posixpath.splitext(_plain(p).casefold())[0], p) for p in self._paths)
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        keys = (key for namesakes in self._by_name.values() for key in namesakes)
+        return {folder for key in keys for folder in key.split("/")[:-1]}
+
+
+def _by_last_part(keyed: Iterable[tuple[str, str]]) -> dict[str, dict[str, list[str]]]:
+    index: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for key, path in keyed:
+        index[key.rpartition("/")[2]].setdefault(key, []).append(path)
+    return index
+
+
+def _plain(path: str) -> str:
+    path = path.strip()
+    if path.startswith(("file://", "http://", "https://")):
+        path = unquote(path.partition("?")[0])
+    return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))

@@ -1,0 +1,168 @@
+"""Bytes to an upright sRGB picture, decoded no larger than it needs to be."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from importlib import import_module
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from PIL import ExifTags, Image
+from PIL.ImageFile import ImageFile
+
+from es_cmrm.errors import PictureError
+
+MAX_PIXELS = 500_000_000
+
+# `Image.open` has a lower, process-wide limit and tries decoders that we do not want to run.
+_DECODERS = [
+    (re.compile(signature, re.DOTALL), module, name)
+    for signature, module, name in [
+        (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "JpegImageFile"),
+        (rb"\x89PNG", "PIL.PngImagePlugin", "PngImageFile"),
+        (rb"RIFF....WEBP", "PIL.WebPImagePlugin", "WebPImageFile"),
+        (rb"II[*+]\0|MM\0[*+]", "PIL.TiffImagePlugin", "TiffImageFile"),
+        (rb"GIF8", "PIL.GifImagePlugin", "GifImageFile"),
+        (rb"....jP  |\xff\x4f\xff\x51", "PIL.Jpeg2KImagePlugin", "Jpeg2KImageFile"),
+        (rb"....ftyp(....){0,7}avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
+        (rb"....ftyp(he[iv].|m[is]f1)", "pi_heif.as_plugin", "HeifImageFile"),
+        (rb"BM", "PIL.BmpImagePlugin", "BmpImageFile"),
+    ]
+]
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Decoded(NamedTuple):
+    """An upright 8-bit RGB picture, perhaps reduced, and the size of the upright original."""
+
+    image: Image.Image
+    width: int
+    height: int
+
+
+def decode(data: bytes, side: int) -> Decoded:
+    """Decode the first frame, keeping its shorter side at least `side` if it was to begin with."""
+    try:
+        return _decode(open_picture(data), data, side)
+    except PictureError:
+        raise
+    except MemoryError:
+        raise PictureError("there is not enough memory to decode it") from None
+    except Exception as error:  # Decoders raise nearly every type on a damaged file.
+        raise PictureError(f"it is damaged: {' '.join(str(error).split())}") from error
+
+
+def open_picture(data: bytes) -> ImageFile:
+    """Read a picture's header, whatever its file is called."""
+    for signature, module, name in _DECODERS:
+        if signature.match(data):
+            picture: ImageFile = getattr(import_module(module), name)(BytesIO(data))
+            return picture
+    raise PictureError("it is not a picture in a known format" if data else "the file is empty")
+
+
+def _decode(picture: ImageFile, data: bytes, side: int) -> Decoded:
+    width, height = picture.size
+    if width * height > MAX_PIXELS:
+        limit = MAX_PIXELS // 1_000_000
+        raise PictureError(f"{width} × {height} is over the limit of {limit} megapixels")
+    _load(picture, data, side)
+    image = _to_eight_bits(picture)
+    if (factor := min(image.size) // side) > 1:
+        image = Image.Image.reduce(image, factor)  # JPEG 2000 has a property of the same name.
+    image = _to_srgb(image, picture.info.get("icc_profile"))
+    orientation = _orientation(picture)
+    if orientation in _TURNS:
+        image = image.transpose(_TURNS[orientation])
+    return Decoded(image, height, width) if orientation > 4 else Decoded(image, width, height)
+
+
+def _load(picture: Any, data: bytes, side: int) -> None:
+    if picture.format == "JPEG":
+        picture.draft(None, (side, side))
+    elif picture.format == "JPEG2000":
+        picture.reduce = _wavelet_levels_to_skip(picture.size, data, side)
+    elif picture.format == "TIFF":
+        # Given its memory in advance, the TIFF reader does not apply Pillow's own size limit.
+        stored = picture.tag_v2[ExifTags.Base.ImageWidth], picture.tag_v2[ExifTags.Base.ImageLength]
+        picture.im = Image.new(picture.mode, stored).im
+    picture.load()
+    if picture.format == "JPEG2000":
+        picture.reduce = 0
+
+
+def _wavelet_levels_to_skip(size: tuple[int, int], data: bytes, side: int) -> int:
+    coding_style = data.find(b"\xff\x52", data.find(b"\xff\x4f\xff\x51"))
+    for levels in range(min(data[coding_style + 9], 8), 0, -1):
+        scale = 1 << levels
+        # Pillow rounds the reduced size where OpenJPEG rounds it up, and fails if they disagree.
+        if min(size) // scale >= side and not any(0 < n % scale < scale / 2 for n in size):
+            return levels
+    return 0
+
+
+def _orientation(picture: ImageFile) -> int:
+    """The EXIF turn that is still to be made. The TIFF and HEIF decoders have made theirs."""
+    if picture.format in ("TIFF", "HEIF") or not picture.info.keys() & {"exif", "xmp"}:
+        return 1
+    try:
+        orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    except Exception:  # noqa: BLE001 - Damaged EXIF leaves the pixels as good as they were.
+        return 1
+    return int(orientation) if orientation in _TURNS else 1
+
+
+def _to_eight_bits(picture: ImageFile) -> Image.Image:
+    """The picture in a mode that can be reduced, with transparency as an alpha channel."""
+    if picture.mode[0] in "IF":
+        return _scale_grey(picture)
+    if picture.has_transparency_data:
+        return picture if picture.mode in ("LA", "RGBA") else picture.convert("RGBA")
+    if picture.mode in ("L", "RGB", "CMYK"):
+        return picture
+    return picture.convert("L" if picture.mode == "1" else "RGB")
+
+
+def _scale_grey(picture: ImageFile) -> Image.Image:
+    import numpy as np
+
+    values = np.asarray(picture)
+    if picture.mode.startswith("I;16"):
+        bits = getattr(picture, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, (16,))[0]
+        return Image.fromarray((values >> (bits - 8)).astype(np.uint8))
+    # Floats and 32-bit integers have no agreed white, so the picture's own range stands in.
+    values = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    low, high = min(values.min(), 0), max(values.max(), 1)
+    return Image.fromarray(((values - low) * (255 / (high - low))).round().astype(np.uint8))
+
+
+def _to_srgb(image: Image.Image, profile: object) -> Image.Image:
+    if image.mode in ("LA", "RGBA"):
+        page = Image.new("RGB", image.size, "white")
+        page.paste(image, mask=image)
+        image = page
+    if isinstance(profile, bytes) and (transform := _colour_transform(profile, image.mode)):
+        return transform(image)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+@lru_cache(maxsize=16)
+def _colour_transform(profile: bytes, mode: str) -> Callable[[Image.Image], Image.Image] | None:
+    """The conversion from an embedded profile, unless that is sRGB already, grey or damaged."""
+    from PIL import ImageCms
+
+    try:
+        source = ImageCms.getOpenProfile(BytesIO(profile))
+        if mode == "L" or "sRGB" in ImageCms.getProfileDescription(source):
+            return None
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB").apply
+    except ImageCms.PyCMSError:
+        return None
