@@ -32,7 +32,7 @@ INDEX_FAULTS = frozenset(
 class Action(NamedTuple):
     """One write. An update's `body` is the whole request, such as `{"doc": ...}`.
 
-    `index` names the concrete index of a document that was found through an alias.
+    `concrete_index` is for a document that was found through an alias of several indices.
     """
 
     operation: Literal["index", "create", "update", "delete"]
@@ -41,7 +41,7 @@ class Action(NamedTuple):
     routing: str | None = None
     if_seq_no: int | None = None
     if_primary_term: int | None = None
-    index: str | None = None
+    concrete_index: str | None = None
 
 
 class Outcome(NamedTuple):
@@ -96,7 +96,7 @@ def _chunks(actions: Iterable[Action]) -> Iterator[Chunk]:
 def _lines(action: Action) -> bytes:
     metadata = {
         "_id": action.id,
-        "_index": action.index,
+        "_index": action.concrete_index,
         "routing": action.routing,
         "if_seq_no": action.if_seq_no,
         "if_primary_term": action.if_primary_term,

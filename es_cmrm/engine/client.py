@@ -22,6 +22,10 @@ PAGE_SIZE = 1000
 SCROLL_LIFE = "10m"
 LONGEST_REASON = 500
 
+SEARCHES = frozenset({"_search", "_msearch", "_count"})
+# What a search's reply must keep, whatever the caller filters out, to show that it is whole.
+WHOLENESS = "_shards,timed_out,responses._shards,responses.timed_out,responses.error"
+
 CREDENTIALS = "ES_CMRM_API_KEY, or ES_CMRM_USERNAME and ES_CMRM_PASSWORD"
 
 
@@ -87,11 +91,14 @@ class Engine:
         """Like `request`, for a caller with its own way to retry."""
         subtype = "x-ndjson" if isinstance(body, bytes) else "json"
         payload = body if body is None or isinstance(body, bytes) else to_json(body)
+        searching = method != "DELETE" and not SEARCHES.isdisjoint(path.split("/"))
+        if searching and params.get("filter_path"):
+            params["filter_path"] = f"{_parameter(params['filter_path'])},{WHOLENESS}"
         status, _, reply = self.send(method, _target(path, params), payload, subtype)
         if status >= 300:
             raise Refused(self.url, status, reply or f"{method} {path}")
-        if isinstance(reply, dict):
-            for part in reply["responses"] if "_msearch" in path.split("/") else [reply]:
+        if searching:
+            for part in reply.get("responses", [reply]):
                 self._check_whole(part)
         return reply
 
@@ -129,10 +136,8 @@ class Engine:
 
     def _check_whole(self, reply: Json) -> None:
         """HTTP 200 also covers a search that some shards failed or did not finish."""
-        if "error" in reply and "status" in reply:
-            raise Refused(self.url, reply["status"], reply["error"])
-        if "hits" not in reply and "count" not in reply:
-            return
+        if "error" in reply:
+            raise Refused(self.url, reply.get("status", 500), reply)
         if reply.get("timed_out"):
             raise EngineError(f"A search on {self.url} timed out, so its result is incomplete.")
         shards = reply.get("_shards", {})

@@ -120,7 +120,7 @@ def _cloud_url(cloud_id: str) -> str:
     from elastic_transport.client_utils import parse_cloud_id
 
     try:
-        host, port = parse_cloud_id(cloud_id).es_address or ()
+        host, port = parse_cloud_id(cloud_id).es_address or ("", 0)
     except ValueError:
         raise UsageError("The Cloud ID is malformed. Copy it from the deployment's page.") from None
     return f"https://{host}:{port}"
