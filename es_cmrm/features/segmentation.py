@@ -1,23 +1,26 @@
 """Normalised cuts (Shi and Malik, 2000), made quick by cutting a graph of superpixels."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from es_cmrm.arrays import Floats, Ints
+if TYPE_CHECKING:  # Spares each worker the import of SciPy.
+    from es_cmrm.arrays import Floats, Ints
 
 MOST_REGIONS = 10
 SMALLEST_SHARE = 0.02
-COSTLIEST_CUT = 0.9
-SUPERPIXEL_SIDE = 14
+SUPERPIXEL_SIDE = 16  # in pixels
 COLOUR_SCALE = 12.0  # in L*a*b units
 DISTANCE_SCALE = 30.0  # in pixels
 
 
 class Cut(NamedTuple):
-    """Two groups of superpixels, and the cost of parting them."""
+    """Two groups of superpixels, and the cost of parting them: infinite if they cannot be."""
 
     cost: float
     parts: tuple[Ints, ...]
@@ -55,11 +58,15 @@ def _grid(length: int) -> Ints:
     return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
-def means(planes: Floats, labels: Ints) -> Floats:
-    """(planes, rows, columns), (rows, columns) → (labels, planes)."""
-    flat = labels.ravel().astype(np.intp)
-    sums = np.column_stack([np.bincount(flat, plane.ravel()) for plane in planes])
-    return sums / np.bincount(flat)[:, None]
+def means(planes: Iterable[Floats], labels: Ints) -> Floats:
+    """Each label's mean of each (rows, columns) plane: (labels, planes)."""
+    # Labels come in long runs, and adding up each run first is several times quicker.
+    starts = np.flatnonzero(np.diff(labels.ravel(), prepend=-1) != 0)
+    owners = labels.ravel()[starts]
+    sums = [np.bincount(owners, np.add.reduceat(plane.ravel(), starts)) for plane in planes]
+    sizes = np.bincount(owners, np.diff(starts, append=labels.size))
+    averages: Floats = np.transpose(sums / sizes)
+    return averages
 
 
 def affinities(colours: Floats, centres: Floats) -> Floats:
@@ -83,7 +90,7 @@ def normalised_cuts(weights: Floats, shares: Floats) -> list[Ints]:
     while len(groups) < MOST_REGIONS:
         cuts += [best_cut(weights, shares, group) for group in groups[len(cuts) :]]
         cheapest = int(np.argmin([cut.cost for cut in cuts]))
-        if cuts[cheapest].cost > COSTLIEST_CUT:
+        if np.isinf(cuts[cheapest].cost):
             break
         del groups[cheapest]
         groups += cuts.pop(cheapest).parts
@@ -104,8 +111,9 @@ def best_cut(weights: Floats, shares: Floats, group: Ints) -> Cut:
 
 def fiedler_vector(weights: Floats) -> Floats:
     """The y of (D − W)y = λDy with the second smallest λ: (nodes, nodes) → (nodes,)."""
-    scale: Floats = weights.sum(axis=1) ** -0.5
-    return scale * np.linalg.eigh(weights * np.outer(scale, scale)).eigenvectors[:, -2]
+    scale = weights.sum(axis=1) ** -0.5
+    vector: Floats = scale * np.linalg.eigh(weights * np.outer(scale, scale)).eigenvectors[:, -2]
+    return vector
 
 
 def cut_costs(weights: Floats) -> Floats:
