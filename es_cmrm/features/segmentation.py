@@ -77,7 +77,7 @@ def affinities(colours: Floats, centres: Floats) -> Floats:
 
 
 def _squared_distances(points: Floats) -> Floats:
-    return np.sum([np.subtract.outer(axis, axis) ** 2 for axis in points.T], axis=0)
+    return np.asarray(sum(np.subtract.outer(axis, axis) ** 2 for axis in points.T), np.float64)
 
 
 def normalised_cuts(weights: Floats, shares: Floats) -> list[Ints]:
