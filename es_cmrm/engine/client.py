@@ -33,14 +33,15 @@ class Refused(EngineError):
     """The engine answered with an error. `kind` is its own name for it, or empty."""
 
     def __init__(self, url: str, status: int, error: Any) -> None:
+        if status == 401:  # A server that turns credentials down may quote them.
+            error = {"type": "security_exception", "reason": "not authenticated"}
         super().__init__(url, status, error)
         self.url = url
         self.status = status
         if isinstance(error, dict):
             error = error.get("error", error)
         self.kind: str = error.get("type", "") if isinstance(error, dict) else ""
-        # A server that turns credentials down may quote them.
-        self.reason = "not authenticated" if status == 401 else _reason(error)
+        self.reason = _reason(error)
 
     @property
     def disk_full(self) -> bool:

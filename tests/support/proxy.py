@@ -95,15 +95,17 @@ class Proxy:
         if request.path.endswith("/_bulk") and (self.reject_share or self.disk_full):
             return self._faulty_bulk(request)
         status, body = self.forward(request)
-        if self.elasticsearch and request.path == "/" and body:
+        if request.path == "/" and body and not self.elasticsearch:
+            body["tagline"] = "The OpenSearch Project"  # Whatever the engine behind is.
+        elif request.path == "/" and body:
             body["version"] = {"number": self.elasticsearch, "build_flavor": "default"}
             body["tagline"] = "You Know, for Search"
         return status, body
 
     def forward(self, request):
         """The real engine's status and parsed body."""
-        media = "application/x-ndjson" if request.path.endswith("/_bulk") else "application/json"
-        headers = {"content-type": media, "accept": "application/json"}
+        subtype = "x-ndjson" if "ndjson" in request.headers.get("content-type", "") else "json"
+        headers = {"content-type": f"application/{subtype}", "accept": "application/json"}
         with closing(HTTPConnection(self._upstream)) as http:
             http.request(request.method, request.target, request.body or None, headers)
             reply = http.getresponse()

@@ -1,0 +1,24 @@
+# What the two compose files share. It is not meant to be run by itself.
+services:
+  engine:
+    environment:
+      discovery.type: single-node
+      cluster.routing.allocation.disk.threshold_enabled: "false"
+    # Security is off, so the port must stay on loopback.
+    ports:
+      - 127.0.0.1:${ENGINE_PORT:-9200}:9200
+    healthcheck:
+      test: [CMD, curl, -fsS, "http://localhost:9200/_cluster/health?wait_for_status=yellow"]
+      interval: 5s
+      retries: 60
+
+  es-cmrm:
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    profiles: [tools]
+    environment:
+      ES_CMRM_URL: http://engine:9200
+    volumes:
+      - es-cmrm:/data
+      - ${PHOTOS:-./photos}:/photos:ro
