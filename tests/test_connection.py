@@ -267,6 +267,14 @@ def test_requests_to_amazon_are_signed(proxy, index, aws, service):
     assert sent.headers["authorization"].endswith(f"Signature={signer.signature(text, again)}")
 
 
+def test_a_rejected_signature_does_not_show_the_session_token(proxy, aws):
+    message = "Signature mismatch.\n\nThe Canonical String should be x-amz-security-token:t0ken"
+    proxy.intercept = lambda request: (403, {"message": message})
+    with pytest.raises(Refused, match=r"Signature mismatch\.$") as caught:
+        connect(Connection(proxy.url, aws_region="eu-west-1"))
+    assert "t0ken" not in repr(caught.value)
+
+
 def test_amazon_serverless_is_asked_for_no_greeting_and_no_scroll(engine, proxy, index, aws):
     if engine.flavour == "elasticsearch":
         pytest.skip("Elasticsearch does not sort on _id, so it cannot stand in for Amazon")

@@ -33,15 +33,15 @@ class Refused(EngineError):
     """The engine answered with an error. `kind` is its own name for it, or empty."""
 
     def __init__(self, url: str, status: int, error: Any) -> None:
-        if status == 401:  # A server that turns credentials down may quote them.
-            error = {"type": "security_exception", "reason": "not authenticated"}
-        super().__init__(url, status, error)
-        self.url = url
-        self.status = status
         if isinstance(error, dict):
             error = error.get("error", error)
+        self.url = url
+        self.status = status
         self.kind: str = error.get("type", "") if isinstance(error, dict) else ""
-        self.reason = _reason(error)
+        # A server that turns credentials down may quote them. Amazon quotes the session token.
+        reason = _reason(error).partition(" The Canonical String")[0]
+        self.reason = "not authenticated" if status == 401 else reason
+        super().__init__(url, status, {"type": self.kind, "reason": self.reason})
 
     @property
     def disk_full(self) -> bool:

@@ -34,10 +34,15 @@ SETTINGS = {
 }
 
 JVM_OPTIONS = (
+    # On a small machine the node takes CPU from the encoder. So it has no concurrent collector,
+    # and its costly optimising compiler is kept for the code that scores queries.
     "-XX:+UseSerialGC",
+    "-XX:+UnlockDiagnosticVMOptions",
+    f"-XX:CompilerDirectivesFile={Path(__file__).with_name('jit.json')}",
     "-XX:+UseCompactObjectHeaders",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
+    # The rest are what OpenSearch's own launcher sets.
     "--enable-native-access=ALL-UNNAMED",
     "-Djava.awt.headless=true",
     "-Djava.io.tmpdir=tmp",
@@ -115,8 +120,10 @@ def _heap() -> str:
 
 def _furnish(folder: Path, owner: int | None) -> None:
     """Make the node's own folder. Once it is handed to its owner, root never writes in it."""
-    if folder.exists() and owner in (None, folder.stat().st_uid):
-        return
+    if owner is not None and folder.exists() and (holder := folder.stat().st_uid):
+        if holder == owner:
+            return
+        raise EngineError(f"{folder} is another user's. Run as them, or set ES_CMRM_HOME.")
     folder.mkdir(mode=0o700, exist_ok=True)
     for name in ("config", "data", "logs", "tmp"):
         (folder / name).mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import NamedTuple
@@ -120,7 +121,7 @@ def _wait_until_ready(files: _Files) -> str:
             raise EngineError(f"OpenSearch did not start: {_cause(files.log)}. See {files.log}.")
         with suppress(OSError, HTTPException):
             address = files.ports.read_text().strip()
-            if _has_recovered(address):
+            if address and _has_recovered(address):
                 return f"http://{address}"
     raise EngineError(
         f"OpenSearch was not ready after {START_SECONDS} s. "
@@ -129,14 +130,10 @@ def _wait_until_ready(files: _Files) -> str:
 
 
 def _has_recovered(address: str) -> bool:
-    """Whether every shard that can be opened is open. One damaged index must not block the rest."""
-    with closing(HTTPConnection(address, timeout=10)) as http:
-        http.request(
-            "GET",
-            "/_cluster/health?wait_for_events=languid&wait_for_no_initializing_shards=true"
-            "&timeout=5s",
-        )
-        return http.getresponse().status == 200
+    """Wait for the shards to open, but not for ever: a damaged index must not block the rest."""
+    with closing(HTTPConnection(address, timeout=90)) as http:
+        http.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=60s")
+        return http.getresponse().status in (HTTPStatus.OK, HTTPStatus.REQUEST_TIMEOUT)
 
 
 def _cause(node_log: Path) -> str:
