@@ -1,9 +1,10 @@
 """A store in S3, or in a service that speaks its protocol."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from es_cmrm.errors import InputError, PictureError
@@ -32,7 +33,7 @@ class Bucket:
         return pictures_among(self._objects(), skipped)
 
     def read(self, path: str) -> bytes:
-        url, s3 = f"{self.name}/{check_inside(path)}", self._s3
+        url, s3 = f"{self.name}/{check_inside(path)}", _filesystem()
         try:
             # A range makes it one request, where asking for the size first would make two.
             data: bytes = s3.cat_file(url, start=0, end=MAX_FILE_BYTES + 1)
@@ -46,23 +47,10 @@ class Bucket:
     def local_path(self, path: str) -> None:
         return None
 
-    def __reduce__(self) -> tuple[type["Bucket"], tuple[str]]:
-        return Bucket, (self.name,)
-
-    @cached_property
-    def _s3(self) -> Any:
-        import fsspec
-
-        settings = {"max_pool_connections": CONNECTIONS}
-        try:
-            return fsspec.filesystem("s3", config_kwargs=settings, skip_instance_cache=True)
-        except ImportError:
-            raise InputError("S3 stores need an extra: pip install 'es-cmrm[s3]'.") from None
-
     def _objects(self) -> Iterator[File]:
         # Page by page, because fsspec's own `find` holds the whole listing in memory.
         bucket, _, prefix = f"{self.name}/".removeprefix("s3://").partition("/")
-        request, s3 = {"Bucket": bucket, "Prefix": prefix}, self._s3
+        request, s3 = {"Bucket": bucket, "Prefix": prefix}, _filesystem()
         while True:
             try:
                 page = s3.call_s3("list_objects_v2", **request)
@@ -78,6 +66,23 @@ class Bucket:
             if not page.get("IsTruncated"):
                 return
             request["ContinuationToken"] = page["NextContinuationToken"]
+
+
+def _filesystem() -> Any:
+    """One pool of connections for each process and set of AWS variables."""
+    variables = frozenset((name, os.environ[name]) for name in os.environ if name[:4] == "AWS_")
+    return _connect(os.getpid(), variables)
+
+
+@lru_cache(maxsize=1)
+def _connect(process: int, variables: object) -> Any:
+    import fsspec
+
+    settings = {"max_pool_connections": CONNECTIONS}
+    try:
+        return fsspec.filesystem("s3", config_kwargs=settings, skip_instance_cache=True)
+    except ImportError:
+        raise InputError("S3 stores need an extra: pip install 'es-cmrm[s3]'.") from None
 
 
 def _failures() -> tuple[type[Exception], ...]:

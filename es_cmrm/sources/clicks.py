@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from es_cmrm.errors import InputError
+from es_cmrm.errors import InputError, UsageError
 from es_cmrm.sources.tables import (
     DEFAULTS,
     IMAGE,
@@ -56,6 +56,7 @@ _CLICKTURE = Layout(("image", "query", "clicks"), 0, [1])
 _CLICKTURE_LINE = re.compile(r"[^\t]+\t[^\t]+\t\d+\s*")
 # 1,234 and 1 234 are thousands, 12.0 is twelve, and 1.234 could be either.
 _WHOLE_NUMBER = re.compile(r"\+?(\d{1,3}(?:[,'’\s]\d{3})+|\d+)(?:[.,]00?)?")
+_EXPONENT = re.compile(r"\d(\.\d+)?e\+?0?\d")
 
 
 @dataclass
@@ -113,7 +114,9 @@ def follow_clicks(
     The stream must be at its start. With `follow`, a file is watched for more lines, and each
     wait yields `(None, position)`. A pipe is read until it closes.
     """
-    log = _Log(getattr(stream, "name", "The click stream"), options, lambda _: None)
+    if b"\n".decode(options.encoding, "replace") != "\n":
+        raise UsageError(f"A log in {options.encoding} cannot be followed. Convert it to UTF-8.")
+    log = _Log(_name(stream), options, lambda _: None)
     number, offset, seen_before = 0, 0, Unreadable()
     for line in _whole_lines(stream, follow and stream.seekable()):
         if not line:
@@ -129,7 +132,7 @@ def follow_clicks(
         elif log.needs_every_line:
             log.read(number, line.decode(options.encoding, "replace"), seen_before)
     if offset < position:
-        raise _replaced(log.source)
+        raise _replaced(stream)
     log.finish()
 
 
@@ -139,14 +142,18 @@ def _whole_lines(stream: BinaryIO, follow: bool) -> Iterator[bytes]:
         if follow and not line.endswith(b"\n"):
             start = stream.tell() - len(line)
             if stream.seek(0, os.SEEK_END) < start:
-                raise _replaced(getattr(stream, "name", "The click stream"))
+                raise _replaced(stream)
             stream.seek(start)
             line = b""
         yield line
 
 
-def _replaced(source: object) -> InputError:
-    return InputError(f"{source} is shorter than what was already read of it. Was it rotated?")
+def _name(stream: BinaryIO) -> object:
+    return getattr(stream, "name", "The click stream")
+
+
+def _replaced(stream: BinaryIO) -> InputError:
+    return InputError(f"{_name(stream)} is shorter than what was read of it. Was it rotated?")
 
 
 class _Log:
@@ -183,6 +190,8 @@ class _Log:
             raise no_header(self.source, self._image, self._query)
 
     def _opening_line(self, line: str) -> Click | None:
+        if "\r" in line.strip() and "\0" not in line:
+            raise InputError(f"{self.source} ends its lines with CR alone. Convert them to LF.")
         if line.lstrip().startswith("{"):
             self._titles, self._parse = 0, self._json_line
             return self._parse(line)
@@ -208,14 +217,16 @@ class _Log:
             if not click and is_click(record):
                 raise ValueError("the click has no object_id, or its query is not in the log")
             return click
-        if "query_id" in record and not self._reader_for(tuple(record)):
+        if read_cells := self._reader_for(tuple(record)):
+            return read_cells([*map(cell_text, record.values())])
+        if "event_attributes" in record:
+            raise ValueError("the event has no action_name")
+        if "query_id" in record:
             if query := ubi_query(record):
                 self._recent[query[0]] = query[1]
                 if len(self._recent) > RECENT_QUERIES:
                     self._recent.popitem(last=False)
             return None
-        if read_cells := self._reader_for(tuple(record)):
-            return read_cells([*map(cell_text, record.values())])
         if record.keys() in ({"index"}, {"create"}):
             return None  # A bulk request's action line.
         raise ValueError(f"it lacks {self._image} or {self._query}")
@@ -234,9 +245,9 @@ def _cell_reader(layout: Layout) -> Callable[[list[str]], Click | None]:
     def read_cells(cells: list[str]) -> Click | None:
         if len(cells) != width:
             if len(cells) < needed or any(map(str.strip, cells[width:])):
-                raise ValueError(f"it has {len(cells)} cells where {width} are expected")
+                raise ValueError(f"it should have {width} cells but has {len(cells)}")
             cells += [""] * (width - len(cells))
-        image, query = cells[image_at].strip(), cells[query_at].strip()
+        image, query = cells[image_at].strip(), " ".join(cells[query_at].split())
         if not image or not query:
             raise ValueError("its image or query is empty")
         if "\ufffd" in query:
@@ -255,6 +266,8 @@ def _count(cell: str) -> int:
     text = cell.strip().lower()
     if text in ("true", "false"):
         return int(text == "true")
+    if _EXPONENT.fullmatch(text):
+        return round(float(text))
     if not (found := _WHOLE_NUMBER.fullmatch(text)) or len(text) > 15:
         raise ValueError("its click count is not a plain whole number, such as 1234")
     return int(re.sub(r"\D", "", found[1]))

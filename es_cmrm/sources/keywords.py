@@ -13,6 +13,7 @@ NAME_ROOTS = frozenset(
     persone luoghi eventi pessoas""".split()  # noqa: SIM905
 )
 _MACHINE_ROOTS = frozenset({"darktable", "_digikam_root_tag_", "_digikam_internal_tags_"})
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\x7f\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 _LEVELS = re.compile(r"\|| > ")
 _FILING = re.compile(r"[\d\W_]*|DCIM|\d{3}[A-Z_][A-Z\d_]{4}")
 _LEADING_DATE = re.compile(r"^\d{4}([-_.]\d\d){1,2}[-_ ]+")
@@ -32,18 +33,18 @@ def sort_keywords(
     written: Iterable[str] = (), branches: Iterable[Sequence[str]] = (), names: Iterable[str] = ()
 ) -> Label:
     """One label from keywords as written, hierarchy paths, and words known to be names."""
-    keywords: list[str] = []
-    named = list(names)
-    paths = []
-    for levels in [*map(split_levels, written), *branches]:
-        path = tuple(filter(None, map(tidy, levels)))
-        if len(path) < 2:
-            keywords += path
-        elif fold(path[0]) not in _MACHINE_ROOTS:
-            paths.append(path)
-            root = next((n for n, level in enumerate(path[:-1]) if _is_name_root(level)), len(path))
-            keywords += path[:root]
-            named += path[root + 1 :]
+    flat = [_levels(split_levels(keyword)) for keyword in written]
+    nested = [_levels(path) for path in branches]
+    keywords = [level for path in flat for level in _split_at_names(path)[0]]
+    for path in nested:
+        plain, _ = _split_at_names(path)
+        # A flat list shows which levels its owner counts as keywords, and which are only headings.
+        if not any(flat):
+            keywords += plain
+        elif len(plain) == len(path) > 1:
+            keywords.append(plain[-1])
+    paths = [path for path in flat + nested if len(path) > 1]
+    named = [*names, *(name for path in paths for name in _split_at_names(path)[1])]
     by_fold = _distinct(named)
     kept = (word for key, word in _distinct(keywords).items() if key not in by_fold)
     return Label(tuple(kept), tuple(by_fold.values()), tuple(dict.fromkeys(paths)))
@@ -64,6 +65,22 @@ def folder_label(path: str) -> Label:
     )
 
 
+def clean(text: str) -> str:
+    """Text without the control characters that exports leave in it."""
+    return tidy(text if text.isprintable() else _CONTROLS.sub("", text))
+
+
+def _levels(path: Iterable[str]) -> tuple[str, ...]:
+    levels = tuple(filter(None, map(clean, path)))
+    return () if len(levels) > 1 and fold(levels[0]) in _MACHINE_ROOTS else levels
+
+
+def _split_at_names(path: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """The levels above a root of names, and those below it."""
+    root = next((n for n, level in enumerate(path[:-1]) if _is_name_root(level)), len(path))
+    return path[:root], path[root + 1 :]
+
+
 def _is_name_root(level: str) -> bool:
     # Keyword lists often dress their top level, as in "[PEOPLE]", "~Who" or "3 Places".
     return fold(level).strip("[]~_*.-0123456789 ") in NAME_ROOTS
@@ -71,6 +88,6 @@ def _is_name_root(level: str) -> bool:
 
 def _distinct(words: Iterable[str]) -> dict[str, str]:
     first: dict[str, str] = {}
-    for word in filter(None, map(tidy, words)):
+    for word in filter(None, map(clean, words)):
         first.setdefault(fold(word), word)
     return first

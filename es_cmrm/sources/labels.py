@@ -9,9 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from es_cmrm.errors import InputError
-from es_cmrm.sources.keywords import Label, folder_label, sort_keywords
+from es_cmrm.sources.keywords import Label, clean, folder_label, sort_keywords
 from es_cmrm.sources.tables import DEFAULTS, Column, Row, TableOptions, read_rows
-from es_cmrm.text import tidy
 
 __all__ = ["Label", "TableOptions", "folder_label", "read_captions", "read_labels"]
 
@@ -61,7 +60,7 @@ def read_captions(path: Path, *, options: TableOptions = DEFAULTS) -> dict[str, 
     captions: dict[str, list[str]] = {}
     for row in read_rows(Path(path), CAPTION, options):
         for text in row.texts:
-            for caption in map(tidy, [text] if isinstance(text, str) else text):
+            for caption in map(clean, [text] if isinstance(text, str) else text):
                 if caption and caption not in _EMPTY:
                     captions.setdefault(row.image, []).append(caption)
     return captions
@@ -76,7 +75,7 @@ def _as_list(text: str | tuple[str, ...]) -> str | tuple[str, ...]:
 
 
 def _separator(path: Path, rows: list[Row]) -> str:
-    """The pattern between keywords, judged over the whole file, since a keyword may hold a comma."""
+    """The pattern between keywords, judged over the whole file: a keyword may hold a comma."""
     cells = [(row, text) for row in rows for text in row.texts if isinstance(text, str)]
     lists = [text for _, text in cells if re.search(_SEMICOLON, text)]
     listed = {word.strip() for text in lists for word in re.split(_SEMICOLON, text)}

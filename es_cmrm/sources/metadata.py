@@ -14,20 +14,20 @@ from PIL.ExifTags import IFD, Base
 from PIL.ImageFile import ImageFile
 
 from es_cmrm.sources import xmp
-from es_cmrm.sources.keywords import sort_keywords
+from es_cmrm.sources.keywords import clean, sort_keywords
 from es_cmrm.sources.pictures import open_picture
-from es_cmrm.text import fold, tidy
+from es_cmrm.text import fold
 
 _JPEG_METADATA = re.compile(rb"\xff[\xe1\xed]")
 _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_CAPTION = 25, 55, 120
-_IPTC_PLACES = (92, 90, 95, 101)
+_IPTC_PLACES = {92: xmp.LOCATION, 90: xmp.CITY, 95: xmp.STATE, 101: xmp.COUNTRY}
 _IPTC_BLOCK, _IPTC_DIGEST = 0x404, 0x425
 _BOILERPLATE = re.compile(
-    r"""[\W\d_]* | (\w+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | samsung(\ csc|\ camera\ pictures)?
-    | <(samsung|digimax|kenox).* | default | untitled | camera | picture | image | exif_jpeg\w*
-    | dcim[\\/].* | (img|dscn?|dscf|sany|pict)[-_]?\d+ | \S+\.(jpe?g|png|tiff?) | cof | dav | mde
-    | sdr | hdr(pl)? | ozn?or | rhdr | rpt | nor | smart | screenshot | my\ beautiful\ picture
-    | (created|processed)\ with\ .* | lead\ technologies.*""",
+    r"""[\W\d_]* | (\w+\ ){0,2}digital\ (still\ )?camera | sony\ dsc | <(samsung|digimax|kenox).*
+    | samsung(\ csc|\ camera\ pictures)? | exif_jpeg\w* | dcim[\\/].* | \S+\.(jpe?g|png|tiff?)
+    | (img|dsc[nf]?|sany|pict)[-_]?\d+ | default | untitled | camera | picture | image | screenshot
+    | cof | dav | mde | sdr | r?hdr(pl)? | oznor | ozedf | rpt | nor | my\ beautiful\ picture
+    | (created\ with\ gimp|processed\ with\ vsco|lead\ technologies).*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DATE = re.compile(
@@ -74,12 +74,9 @@ def read_sidecar(data: bytes) -> Metadata:
 def merge(embedded: Metadata, sidecar: Metadata) -> Metadata:
     """The keywords and names of both, with the sidecar's caption and date if it has them."""
     label = sort_keywords(
-        branches=[
-            *([word] for word in embedded.keywords + sidecar.keywords),
-            *embedded.branches,
-            *sidecar.branches,
-        ],
-        names=embedded.names + sidecar.names,
+        embedded.keywords + sidecar.keywords,
+        embedded.branches + sidecar.branches,
+        embedded.names + sidecar.names,
     )
     caption, taken = sidecar.caption or embedded.caption, sidecar.taken or embedded.taken
     return Metadata(label.keywords, label.names, label.branches, caption, taken)
@@ -88,10 +85,12 @@ def merge(embedded: Metadata, sidecar: Metadata) -> Metadata:
 def _reconcile(
     packet: xmp.Packet, iptc: dict[int, list[str]], exif: dict[int, str], iptc_edited: bool
 ) -> Metadata:
-    # The older blocks are copies that go stale, so they count only where XMP says nothing.
-    written = packet.texts(xmp.SUBJECT)
-    if iptc_edited or not written:
-        written += iptc.get(_IPTC_KEYWORDS, [])
+    def current(name: str, number: int) -> list[str]:
+        # IPTC is a copy that goes stale, so it counts only where it is newer or XMP is silent.
+        texts = packet.texts(name)
+        return texts + iptc.get(number, []) if iptc_edited or not texts else texts
+
+    written = current(xmp.SUBJECT, _IPTC_KEYWORDS)
     written = written or exif.get(Base.XPKeywords, "").split(";")
     branches = packet.branches()
     # A writer that joins levels with a slash also joins them in the flat list.
@@ -100,7 +99,7 @@ def _reconcile(
     label = sort_keywords(
         (word for word in written if fold(word) not in predicted and fold(word) not in left_out),
         (path for path in branches if fold(path[-1]) not in predicted),
-        packet.names() + [place for number in _IPTC_PLACES for place in iptc.get(number, ())],
+        packet.names() + [place for n, name in _IPTC_PLACES.items() for place in current(name, n)],
     )
     captions = [
         *packet.texts(xmp.DESCRIPTION),
@@ -114,7 +113,9 @@ def _reconcile(
         *iptc.get(_IPTC_DATE, ()),
         *packet.texts(xmp.CREATED),
     ]
-    caption = next((text for text in map(tidy, captions) if not _BOILERPLATE.fullmatch(text)), None)
+    caption = next(
+        (text for text in map(clean, captions) if not _BOILERPLATE.fullmatch(text)), None
+    )
     return Metadata(label.keywords, label.names, label.branches, caption, _first_date(dates))
 
 

@@ -38,7 +38,8 @@ class PathMatcher:
 
     def __init__(self, paths: Iterable[str], store: str | None = None) -> None:
         self._paths = set(paths)
-        self._root = store and _plain(store).casefold().rpartition("/")[2].removesuffix(".zip")
+        location = _plain(store).casefold().removesuffix(".zip") if store else ""
+        self._parent, _, self._root = location.rpartition("/")
 
     def find(self, written: str) -> str | None:
         """The one picture that a path means, or None if it fits none or several."""
@@ -67,6 +68,8 @@ class PathMatcher:
     def _may_be_root(self, folder: str, written: str) -> bool:
         if folder == self._root:
             return True
+        if self._parent and written.startswith(f"{self._parent}/"):
+            return False  # A picture in a folder beside the store.
         # 2019/a.jpg is not a.jpg if the store has a folder 2019: it is a picture that has gone.
         return folder not in self._folders and (not self._root or bool(_ABSOLUTE.match(written)))
 

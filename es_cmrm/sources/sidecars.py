@@ -1,6 +1,5 @@
 """Write predicted keywords into an XMP sidecar, marked so that they never pass for human ones."""
 
-import re
 from collections.abc import Iterable, Sequence
 from xml.dom.minidom import Document, Element
 
@@ -8,15 +7,17 @@ from defusedxml.minidom import parseString
 
 from es_cmrm.errors import PictureError
 from es_cmrm.sources import xmp
+from es_cmrm.sources.keywords import clean
 from es_cmrm.sources.xmp import DC, OURS, RDF
-from es_cmrm.text import fold, tidy
+from es_cmrm.text import fold
 
 _BLANK = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{RDF}">
   <rdf:Description rdf:about=""/>
  </rdf:RDF>
 </x:xmpmeta>""".encode()
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1b\ud800-\udfff\ufffe\uffff]")
+_HIDE_BREAKS = str.maketrans("\t\n\r", "\1\2\3")
+_ESCAPE_BREAKS = str.maketrans({"\1": "&#9;", "\2": "&#10;", "\3": "&#13;", "\r": "&#13;"})
 
 
 def with_predicted_keywords(existing: bytes | None, keywords: Sequence[str]) -> bytes:
@@ -29,7 +30,7 @@ def with_predicted_keywords(existing: bytes | None, keywords: Sequence[str]) -> 
     earlier = {fold(word): word for word in packet.texts(xmp.PREDICTED)}
     in_branches = {fold(level) for path in packet.branches() for level in path}
     human = {*map(fold, packet.texts(xmp.SUBJECT) + packet.names()), *in_branches} - earlier.keys()
-    offered = (tidy(_NOT_XML.sub("", word)) for word in keywords)
+    offered = map(clean, keywords)
     added = {fold(word): word for word in offered if word and fold(word) not in human}
     # A prediction that another tool has copied into its hierarchy stays there, so it stays marked.
     marked = {key: word for key, word in earlier.items() if key in in_branches} | added
@@ -38,7 +39,17 @@ def with_predicted_keywords(existing: bytes | None, keywords: Sequence[str]) -> 
     document: Document = parseString(source)
     _replace_items(document, DC, "dc:subject", earlier, added.values())
     _replace_items(document, OURS, "escmrm:Predicted", earlier, marked.values())
-    return "".join(f"{node.toxml()}\n" for node in document.childNodes).encode()
+    return _serialise(document)
+
+
+def _serialise(document: Document) -> bytes:
+    # Before Python 3.13, minidom writes an attribute's line breaks bare, and they come back as
+    # spaces. Characters that XML forbids stand in for them until the text is written.
+    for element in document.getElementsByTagName("*"):
+        for name, value in element.attributes.items():
+            element.setAttribute(name, value.translate(_HIDE_BREAKS))
+    text = "".join(f"{node.toxml()}\n" for node in document.childNodes)
+    return text.translate(_ESCAPE_BREAKS).encode()
 
 
 def _replace_items(
@@ -71,6 +82,8 @@ def _replace_items(
             if description.hasAttributeNS(namespace, local_name):
                 words.insert(0, description.getAttributeNS(namespace, local_name))
                 description.removeAttributeNS(namespace, local_name)
+        if holder.getElementsByTagName("*"):
+            raise PictureError(f"its sidecar's {name} is not a list of keywords")
         words[:0] = filter(None, [_text(holder).strip()])
         del holder.childNodes[:]
         bags = [_add(holder, "Bag", descriptions[0].prefix)]

@@ -26,12 +26,18 @@ _NOT_NAME = re.compile(r"\(.*?\)|[\W_]")
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What settles an ambiguous file. `keyword_column` also names a column of captions or queries."""
+    """What settles an ambiguous file. `keyword_column` names captions or queries too."""
 
     image_column: str | None = None
     keyword_column: str | None = None
     keyword_separator: str | None = None
     encoding: str = "utf-8-sig"
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise UsageError(f"Unknown --encoding {self.encoding}. Try cp1252 or utf-16.") from None
 
 
 DEFAULTS = TableOptions()
@@ -108,6 +114,8 @@ def find_layout(header: Sequence[str], image: Column, text: Column) -> Layout | 
 
 def find_header(line: str, image: Column, text: Column) -> tuple[Layout, str] | None:
     """The layout and the delimiter, if this line is a header."""
+    if "\0" in line:
+        return None  # UTF-16 that is read as UTF-8.
     for delimiter in DELIMITERS:
         try:
             cells = split_cells(line, delimiter)
@@ -162,10 +170,6 @@ def cell_text(value: object) -> str:
 def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[TextIOWrapper]:
     """A text file, gzipped or not, whose failures are InputErrors."""
     try:
-        "".encode(encoding)
-    except LookupError:
-        raise UsageError(f"--encoding {encoding} is unknown. Try cp1252 or utf-16.") from None
-    try:
         with path.open("rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
             yield TextIOWrapper(stream, encoding, errors)
@@ -219,7 +223,7 @@ class _Reader:
                 yield from self._sheet(enumerate(sheet, 1))
             return
         with open_text(self.path, encoding) as file:
-            lines = ((n, line) for n, line in enumerate(file, 1))
+            lines = enumerate(file, 1)
             for self.line, line in islice(lines, MAX_TITLE_LINES):
                 if line.lstrip().startswith(("{", "[{")):
                     yield from self._records(chain([(self.line, line)], lines))
@@ -229,13 +233,14 @@ class _Reader:
     def _sheet(self, rows: Iterator[tuple[int, Sequence[object]]]) -> Iterator[Row]:
         for self.line, values in islice(rows, MAX_TITLE_LINES):
             if layout := find_layout([*map(cell_text, values)], self.image, self.text):
+                self._adopt(layout)
                 for self.line, values in rows:
                     yield from self._row(layout, [*map(cell_text, values)])
 
     def _delimited(
         self, lines: Iterator[tuple[int, str]], layout: Layout, delimiter: str
     ) -> Iterator[Row]:
-        self.header, width = None, len(layout.header)
+        width = len(layout.header)
         self._adopt(layout)
         for self.line, line in lines:
             cells = split_cells(line, delimiter, (following for _, following in lines))

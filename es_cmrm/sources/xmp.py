@@ -27,6 +27,8 @@ DATES = (
     f"{_PHOTOSHOP}DateCreated",
 )
 CREATED = "{http://ns.adobe.com/xap/1.0/}CreateDate"
+LOCATION = f"{_IPTC_CORE}Location"
+CITY, STATE, COUNTRY = (_PHOTOSHOP + name for name in ("City", "State", "Country"))
 _HIERARCHIES = {
     "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
     "{http://www.digikam.org/ns/1.0/}TagsList": "/",
@@ -36,8 +38,7 @@ _HIERARCHIES = {
 _NAMES = (
     *(_IPTC + name for name in ("PersonInImage", "PersonName", "Event", "LocationName")),
     *(_IPTC + name for name in ("Sublocation", "City", "ProvinceState", "CountryName")),
-    *(_PHOTOSHOP + name for name in ("City", "State", "Country")),
-    f"{_IPTC_CORE}Location",
+    *(LOCATION, CITY, STATE, COUNTRY),
     f"{_REGIONS}Name",
     "{http://ns.microsoft.com/photo/1.2/t/Region#}PersonDisplayName",
     "{http://ns.iview-multimedia.com/mediapro/1.0/}People",
