@@ -34,6 +34,9 @@ class Encoder(Protocol):
     def side(self) -> int:
         """A picture may be decoded at any reduced size whose shorter side is at least this."""
 
+    def prepare(self) -> None:
+        """Fetch whatever `encode` will need, so that workers do not all do so at once."""
+
     def encode(self, picture: Image) -> Features:
         """Describe one picture, on one thread."""
 

@@ -37,6 +37,9 @@ class RegionEncoder:
     def side(self) -> int:
         return SIDE
 
+    def prepare(self) -> None:
+        pass
+
     def encode(self, picture: Image) -> Features:
         rgb, lab, labels = _segmented(picture)
         shapes = np.array([shape(labels == region) for region in range(labels.max() + 1)])
