@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+from scipy.sparse import csr_array
+
 from es_cmrm.arrays import Floats, Ints, Sparse
+
+CAPTION_LENGTH = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,12 @@ class Pictures:
 
     def __getitem__(self, rows: Ints | slice) -> "Pictures":
         return Pictures(self.vectors[rows], self.blobs[rows])
+
+    @classmethod
+    def from_blobs(cls, counts: Sparse | Ints) -> "Pictures":
+        """Pictures known only by their (pictures, blobs) counts."""
+        blobs = csr_array(counts, dtype=np.float32)
+        return cls(np.zeros((blobs.shape[0], 0), np.float32), blobs)
 
 
 class Annotator(Protocol):
@@ -46,3 +57,15 @@ class Annotations:
     floors: Floats
     confidence: Floats
     blobs: Sparse
+
+    def best(self, count: int) -> Ints:
+        """(pictures, count): each picture's likeliest words, as columns, best first."""
+        return top_columns(self.probabilities, count)
+
+
+def top_columns(values: Floats, count: int) -> Ints:
+    """(rows, count): the columns of each row's largest values, largest first."""
+    count = min(count, values.shape[1])
+    columns = np.sort(np.argpartition(-values, count - 1, axis=1)[:, :count])
+    order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1)

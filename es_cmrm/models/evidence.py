@@ -54,6 +54,58 @@ class Evidence:
         )
         return cls.from_weights(list(listed), [spelling[folded] for folded in column], weights)
 
+    @classmethod
+    def merged(cls, sources: Sequence["Evidence"]) -> "Evidence":
+        """All the sources, with pictures and words in sorted order.
+
+        A picture is trusted as its best source is, and the others' words count in proportion.
+        A rejection overrules every weight. The first source to spell a word decides how.
+        """
+        pictures = sorted({picture for source in sources for picture in source.pictures})
+        spelling = {fold(word): word for source in reversed(sources) for word in source.words}
+        row = {picture: number for number, picture in enumerate(pictures)}
+        column = {folded: number for number, folded in enumerate(sorted(spelling))}
+        weights = rejections = csr_array((len(row), len(column)), dtype=np.float32)
+        trust = np.zeros(len(row), np.float32)
+        for source in sources:
+            rows = np.array([row[picture] for picture in source.pictures], int)
+            columns = np.array([column[fold(word)] for word in source.words], int)
+            said = _placed(source.weights * source.trust[:, None], rows, columns, weights.shape)
+            weights = weights.maximum(said)
+            rejections = rejections.maximum(
+                _placed(source.rejections, rows, columns, weights.shape)
+            )
+            trust[rows] = np.maximum(trust[rows], source.trust * (source.weights.sum(axis=1) > 0))
+        trust[trust == 0] = 1
+        weights = csr_array((weights - weights * rejections) / trust[:, None])
+        weights.eliminate_zeros()
+        words = tuple(spelling[folded] for folded in column)
+        return cls(tuple(pictures), words, weights, rejections, trust)
+
+    def as_rejections(self) -> "Evidence":
+        """The same words, as ones that people said are wrong."""
+        return replace(self, weights=self.rejections, rejections=self.weights)
+
+    @property
+    def examples(self) -> Ints:
+        """(words,): how many pictures carry each."""
+        return np.bincount(self.weights.indices, minlength=len(self.words))
+
+    @property
+    def prior(self) -> Floats:
+        """(words,): P(w), each word's share of all the trusted weight."""
+        totals = self.weights.T @ self.trust + np.float32(1e-6)
+        shares: Floats = totals / totals.sum()
+        return shares
+
+    def truth(self) -> Sparse:
+        """(pictures, words): 1 for a keyword, and for the weightier half of other evidence."""
+        typical = self.weights.sum(axis=0) / np.maximum(self.examples, 1)
+        truth = self.weights.copy()
+        truth.data = (truth.data >= typical[truth.indices] - 1e-6).astype(np.float32)
+        truth.eliminate_zeros()
+        return truth
+
     def of_pictures(self, rows: Ints) -> "Evidence":
         """Only these pictures, in this order."""
         return Evidence(
@@ -73,3 +125,9 @@ class Evidence:
             weights=self.weights[:, columns],
             rejections=self.rejections[:, columns],
         )
+
+
+def _placed(matrix: Sparse, rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
+    """A matrix's entries, moved to these rows and columns of a larger one."""
+    entries = matrix.tocoo()
+    return csr_array((entries.data, (rows[entries.row], columns[entries.col])), shape=shape)

@@ -1,0 +1,129 @@
+"""A collection's visual vocabulary: regions to blobs, and pooled features to unit vectors."""
+
+import hashlib
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from es_cmrm.arrays import Floats, Ints
+from es_cmrm.models.annotator import Pictures
+
+Regions: TypeAlias = NDArray[Any]
+
+REGIONS_TO_A_BLOB = 20
+_MOST_REGIONS = 200_000
+_MOST_BLOBS_IN_ONE_CELL = 512
+# A few pictures say little about what is usual, so they move the origin and scales only partly.
+_PRIOR_PICTURES = 20
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """A two-level k-means tree: a region finds its cell, then the nearest of that cell's blobs.
+
+    cells: (cells, d). blobs: (blobs, d), grouped by cell, with cell c's from `starts[c]`.
+    region_scale: (d,). pooled_mean, pooled_scale: (dimensions,).
+    """
+
+    cells: Floats
+    blobs: Floats
+    starts: Ints
+    region_scale: Floats
+    pooled_mean: Floats
+    pooled_scale: Floats
+
+    @classmethod
+    def fit(cls, pooled: Floats, regions: Sequence[Regions], most_blobs: int) -> "Codebook":
+        """Cluster some pictures' regions, into fewer blobs if there are few of them."""
+        every = np.concatenate(regions)
+        sample = _points(np.random.default_rng(0).permutation(every)[:_MOST_REGIONS])
+        scale = np.ones(sample.shape[1], np.float32)
+        if every.dtype != np.uint8:
+            scale /= np.maximum(sample.std(axis=0), 1e-2)
+            sample *= scale
+        size = size_for(len(every), most_blobs)
+        cells = _k_means(sample, 1 if size <= _MOST_BLOBS_IN_ONE_CELL else round(size**0.5))
+        cell_of = nearest(sample, cells)
+        used = np.unique(cell_of)
+        members = [sample[cell_of == cell] for cell in used]
+        blobs = [_k_means(points, max(size * len(points) // len(sample), 1)) for points in members]
+        starts = np.cumsum([0, *map(len, blobs)])
+        return cls(cells[used], np.vstack(blobs), starts, scale, *_origin_and_scale(pooled))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two codebooks only if they give the same blobs and vectors."""
+        return hashlib.sha256(b"".join(a.tobytes() for a in self.arrays().values())).hexdigest()[
+            :16
+        ]
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """The fields by name."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def assign(self, regions: Regions) -> Ints:
+        """(regions,): each region's blob."""
+        points = _points(regions)
+        if regions.dtype != np.uint8:
+            points *= self.region_scale
+        cell_of = nearest(points, self.cells)
+        blobs = np.empty(len(points), np.int32)
+        for cell in np.unique(cell_of):
+            inside = np.flatnonzero(cell_of == cell)
+            start, end = self.starts[cell : cell + 2]
+            blobs[inside] = start + nearest(points[inside], self.blobs[start:end])
+        return blobs
+
+    def pictures(self, pooled: Floats, regions: Sequence[Regions]) -> Pictures:
+        """Pictures as the models see them, from (pictures, dimensions) and each one's regions."""
+        vectors = (pooled.astype(np.float32) - self.pooled_mean) * self.pooled_scale
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        every = np.concatenate(regions)
+        blobs = np.concatenate(
+            [self.assign(every[start : start + 16384]) for start in range(0, len(every), 16384)]
+        )
+        rows = np.repeat(np.arange(len(regions), dtype=np.int32), [len(each) for each in regions])
+        shape = (len(regions), len(self.blobs))
+        return Pictures(vectors, csr_array((np.ones(len(blobs), "f"), (rows, blobs)), shape=shape))
+
+
+def size_for(regions: int, most_blobs: int) -> int:
+    """How many blobs this many regions can support."""
+    return min(max(regions // REGIONS_TO_A_BLOB, min(regions, 16)), most_blobs)
+
+
+def nearest(points: Floats, centres: Floats) -> Ints:
+    """(points,): the row of each point's closest centre."""
+    closeness = points @ centres.T
+    closeness -= (centres**2).sum(axis=1) / 2
+    rows: Ints = closeness.argmax(axis=1)
+    return rows
+
+
+def _points(regions: Regions) -> Floats:
+    return (np.unpackbits(regions, axis=1) if regions.dtype == np.uint8 else regions).astype("f")
+
+
+def _k_means(points: Floats, size: int) -> Floats:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fitted = KMeans(size, init="random", n_init=1, max_iter=20, random_state=0).fit(points)
+    # On this grid, products with sign bits are exact, so a blob never depends on its batch.
+    centres: Floats = np.rint(fitted.cluster_centers_ * 64).astype(np.float32) / 64
+    return centres
+
+
+def _origin_and_scale(pooled: Floats) -> tuple[Floats, Floats]:
+    pooled = pooled.astype(np.float32)
+    share = len(pooled) / (len(pooled) + _PRIOR_PICTURES)
+    variance = pooled.var(axis=0)
+    variance = share * variance + (1 - share) * (pooled**2).mean(axis=0) + 1e-6
+    return share * pooled.mean(axis=0), variance**-0.5

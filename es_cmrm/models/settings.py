@@ -1,0 +1,48 @@
+"""The numbers that training chooses."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class AnnotatorKind(StrEnum):
+    """What gives a picture its word scores."""
+
+    COMBINED = "combined"
+    CONTINUOUS = "continuous"
+    BLOBS = "blobs"
+    COOCCURRENCE = "cooccurrence"
+    TRANSLATION = "translation"
+
+    @property
+    def uses_vectors(self) -> bool:
+        """Whether it needs more of a picture than its blobs."""
+        return self in (AnnotatorKind.COMBINED, AnnotatorKind.CONTINUOUS)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults serve where there is too little evidence to choose by.
+
+    word_smoothing, blob_smoothing, regions: the paper's α and β; see `BlobRelevance`.
+    sharpness: see `ContinuousRelevance`.
+    detector_share: the detectors' part in the combined annotator.
+    contrast, rarity, least_total: see `word_probabilities`.
+    direct_word_smoothing, direct_blob_smoothing: DRCMRM's own α, and the pictures' β.
+    rescore_weight: DRCMRM's weight when it is added to PACMRM.
+    floor, floor_slope: a word is stored where P(w|I) ≥ floor·(P(w)·words)^floor_slope.
+    """
+
+    annotator: AnnotatorKind = AnnotatorKind.COMBINED
+    word_smoothing: float = 0.1
+    blob_smoothing: float = 0.9
+    regions: float | None = None
+    sharpness: float = 18.0
+    detector_share: float = 0.75
+    contrast: float = 1.0
+    rarity: float = 0.0
+    least_total: float = 0.0
+    direct_word_smoothing: float = 0.1
+    direct_blob_smoothing: float = 0.9
+    rescore_weight: float = 0.3
+    floor: float = 0.003
+    floor_slope: float = 0.0
