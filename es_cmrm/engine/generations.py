@@ -1,0 +1,207 @@
+"""An index name is an alias for one generation: the pictures and words of one model."""
+
+import re
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+from es_cmrm.engine import mappings
+from es_cmrm.engine.client import Engine, Json, Refused
+from es_cmrm.errors import EngineError, UsageError
+from es_cmrm.text import DEFAULT_LANGUAGE
+
+FORMAT = 1
+DEFAULT_INDEX = "images"
+_WORDS = "-words"
+
+
+class NoIndexError(EngineError):
+    """There is no es-cmrm index of that name, or it has no model yet."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """What `_meta.es_cmrm` says of a generation.
+
+    stores: each store's name, and the label sources that it was last indexed with.
+    namespace, path_field: set where the pictures' index is someone else's.
+    """
+
+    name: str
+    fingerprint: str | None = None
+    model: str | None = None
+    language: str = DEFAULT_LANGUAGE
+    floor: float | None = None
+    stores: dict[str, Json] = field(default_factory=dict)
+    previous: str | None = None
+    shards: int | None = None
+    replicas: int | None = None
+    namespace: str | None = None
+    path_field: str | None = None
+    format: int = FORMAT
+
+
+@dataclass(frozen=True)
+class Generation:
+    """Two concrete indices, and the record that belongs to them."""
+
+    pictures: str
+    words: str
+    record: Record
+
+    @property
+    def prefix(self) -> str:
+        """What precedes each of our field names."""
+        return f"{self.record.namespace}." if self.record.namespace else ""
+
+    def saved(self, engine: Engine, record: Record) -> Self:
+        """Store a new record. We leave the `_meta` of someone else's index alone."""
+        holder = self.words if record.namespace else self.pictures
+        engine.request("PUT", f"/{holder}/_mapping", {"_meta": {"es_cmrm": asdict(record)}})
+        return replace(self, record=record)
+
+
+def check_name(name: str) -> str:
+    """The name itself, if it can only ever mean one index."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,199}", name):
+        raise UsageError(
+            f"{name!r} cannot name an index. Use lower-case letters, digits, '.', '_' and '-'."
+        )
+    return name
+
+
+def _marks(engine: Engine, indices: str) -> dict[str, Json]:
+    """Our part of `_meta`, for each of these indices that we created."""
+    found = engine.request(
+        "GET",
+        f"/{indices}/_mapping",
+        ignore_unavailable="true",
+        filter_path="*.mappings._meta.es_cmrm",
+    )
+    return {index: body["mappings"]["_meta"]["es_cmrm"] for index, body in found.items()}
+
+
+def _generation(index: str, mark: Json) -> Generation:
+    if mark["format"] > FORMAT:
+        raise EngineError(f"Index {index} was made by a newer es-cmrm. Upgrade es-cmrm to use it.")
+    record = Record(**mark)
+    if record.namespace:
+        return Generation(record.name, index, record)
+    return Generation(index, index + _WORDS, record)
+
+
+def find(engine: Engine, name: str) -> Generation | None:
+    """The generation that a name serves now."""
+    marks = _marks(engine, f"{check_name(name)},{name}{_WORDS}")
+    served = (_generation(index, mark) for index, mark in marks.items() if "format" in mark)
+    return next((each for each in served if each.record.name == name), None)
+
+
+def require(engine: Engine, name: str) -> Generation:
+    """The generation that a name serves now, which must exist."""
+    if generation := find(engine, name):
+        return generation
+    raise NoIndexError(
+        f"There is no es-cmrm index named {name} at {engine.url}. "
+        f"Make it with `es-cmrm index STORE --index {name}`."
+    )
+
+
+def _owned(engine: Engine, name: str) -> dict[str, Json]:
+    """Every index that we created for a name, served or not."""
+    marks = _marks(engine, f"{check_name(name)}-*")
+    return {index: mark for index, mark in marks.items() if mark.get("name") == name}
+
+
+def existing(engine: Engine, names: str) -> list[str]:
+    """The concrete indices behind some names, whoever created them."""
+    return list(engine.request("GET", f"/{names}/_alias", ignore_unavailable="true"))
+
+
+def check_free(engine: Engine, name: str) -> None:
+    """Refuse a name that someone else's index or alias already has."""
+    if taken := existing(engine, f"{check_name(name)},{name}{_WORDS}"):
+        raise EngineError(
+            f"{taken[0]} exists and was not created by es-cmrm. Choose another --index, "
+            "or add our fields to its documents with `es-cmrm index STORE --enrich`."
+        )
+
+
+def create(engine: Engine, record: Record) -> Generation:
+    """Make an empty generation, not yet served."""
+    numbers = (
+        int(found[1])
+        for index in existing(engine, f"{record.name}-*")
+        if (found := re.fullmatch(rf"{re.escape(record.name)}-(\d{{6}})({_WORDS})?", index))
+    )
+    index = f"{record.name}-{max(numbers, default=0) + 1:06}"
+    sizes = {"number_of_shards": record.shards, "number_of_replicas": record.replicas}
+    # Serverless projects refuse shard settings, so they are sent only when asked for.
+    sizes = {setting: value for setting, value in sizes.items() if value is not None}
+    words = mappings.word_index()
+    words["settings"] = {key: value for key, value in sizes.items() if "replicas" in key}
+    words["mappings"]["_meta"] = {"es_cmrm": {"name": record.name}}
+    engine.request("PUT", f"/{index}{_WORDS}", words)
+    if record.namespace:
+        return Generation(record.name, index + _WORDS, record).saved(engine, record)
+    pictures = mappings.picture_index(record.language)
+    pictures["settings"]["index"] |= sizes
+    pictures["mappings"]["_meta"] = {"es_cmrm": asdict(record)}
+    engine.request("PUT", f"/{index}", pictures)
+    return Generation(index, index + _WORDS, record)
+
+
+def _aliases(generation: Generation) -> list[Json]:
+    name = generation.record.name
+    words = {"index": generation.words, "alias": name + _WORDS}
+    pictures = {"index": generation.pictures, "alias": name}
+    return [words] if generation.record.namespace else [pictures, words]
+
+
+def promote(engine: Engine, new: Generation, old: Generation | None) -> Generation:
+    """Serve `new` in place of `old` in one step, and delete every generation but those two."""
+    if old and old.record.fingerprint and not old.record.namespace:
+        new = new.saved(engine, replace(new.record, previous=old.pictures))
+    # An alias has one write index at most, so of two runs that race here, one is refused.
+    actions = [{"add": alias | {"is_write_index": True}} for alias in _aliases(new)]
+    if old:
+        actions[:0] = [{"remove": alias} for alias in _aliases(old)]
+    try:
+        engine.request("POST", "/_aliases", {"actions": actions})
+    except Refused:
+        served = find(engine, new.record.name)
+        # A request that is sent again after a lost reply finds its work done.
+        if served is None or served.words != new.words:
+            raise
+    kept = {new.pictures, new.words, new.record.previous, f"{new.record.previous}{_WORDS}"}
+    _delete(engine, sorted(_owned(engine, new.record.name).keys() - kept))
+    return new
+
+
+def previous(engine: Engine, generation: Generation) -> Generation | None:
+    """The generation that `rollback` would serve."""
+    index = generation.record.previous or ""
+    mark = _owned(engine, generation.record.name).get(index)
+    return _generation(index, mark) if mark else None
+
+
+def delete(engine: Engine, name: str) -> list[str]:
+    """Delete the indices that we created for a name, and no others."""
+    return _delete(engine, sorted(_owned(engine, name)))
+
+
+def discard(engine: Engine, generation: Generation) -> None:
+    """Delete a generation that was never served."""
+    owned = _owned(engine, generation.record.name)
+    _delete(engine, sorted(owned.keys() & {generation.pictures, generation.words}))
+
+
+def _delete(engine: Engine, indices: list[str]) -> list[str]:
+    for index in indices:
+        engine.request("DELETE", f"/{index}", ignore_unavailable="true")
+    return indices
+
+
+def refresh(engine: Engine, index: str) -> None:
+    """Make what was written searchable. Amazon's serverless collections do so on their own."""
+    if not (engine.serverless and engine.flavour == "opensearch"):
+        engine.request("POST", f"/{index}/_refresh")

@@ -1,0 +1,79 @@
+"""The files in `mappings/`, and how a keyword is spelled inside them."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from es_cmrm.engine.client import Json
+from es_cmrm.text import DEFAULT_LANGUAGE, fold
+
+TEMPLATES = ("rescore", "drcmrm")
+BLOB_RADIX = 256
+CONFIDENT = 0.5
+LEAST_CONFIDENCE = 0.1
+
+# The Snowball languages that the engines' `stemmer` filter also has, by the same name.
+_ENGINE_STEMMERS = frozenset(
+    """arabic armenian basque catalan danish dutch estonian finnish french german greek hindi
+    hungarian indonesian irish italian lithuanian norwegian portuguese romanian russian spanish
+    swedish turkish""".split()  # noqa: SIM905
+)
+_RESERVED = re.compile(r"[%.=*\x00-\x1f]")
+
+
+def feature_name(keyword: str) -> str:
+    """A keyword's name in `word_weights` and `confidence`, where a dot would start a subfield."""
+    return _RESERVED.sub(lambda found: f"%{ord(found[0]):02X}", fold(keyword))
+
+
+def confidence_term(feature: str, confidence: float) -> str:
+    """A value of `confidence`. One word's values sort by their number, so `range` can cut them."""
+    return f"{feature}={confidence:.2f}"
+
+
+@cache
+def _read(name: str) -> str:
+    package = Path(__file__).parents[1]
+    # The wheel has the folder inside the package, and a checkout has it alongside.
+    parent = package if (package / "mappings").is_dir() else package.parent
+    return (parent / "mappings" / name).read_text("utf-8")
+
+
+def picture_index(language: str) -> Json:
+    """Settings and mappings for an index of our own."""
+    body: Json = json.loads(_read("pictures.json"))
+    fields = json.loads(_read("fields.json"))
+    fields["words"] |= body["mappings"]["properties"]["words"]
+    body["mappings"]["properties"] = fields
+    analysis = body["settings"]["analysis"]
+    if language in _ENGINE_STEMMERS:
+        analysis["filter"]["stemming"]["language"] = language
+    elif language != DEFAULT_LANGUAGE:
+        analysis["analyzer"]["cmrm"]["filter"].remove("stemming")
+    return body
+
+
+def namespaced_fields(namespace: str, language: str) -> Json:
+    """The same fields for someone else's open index, which takes no new analyser or similarity."""
+    fields = json.loads(_read("fields.json"))
+    fields["words"]["analyzer"] = "english" if language == DEFAULT_LANGUAGE else "standard"
+    return {namespace: {"type": "object", "dynamic": True, "properties": fields}}
+
+
+def word_index() -> Json:
+    """Mappings for the companion index of words."""
+    body: Json = json.loads(_read("words.json"))
+    return body
+
+
+@cache
+def drcmrm_script() -> str:
+    """The Painless source, on one line."""
+    return " ".join(re.sub("//.*", "", _read("drcmrm.painless")).split())
+
+
+def template(name: str) -> str:
+    """A search template's mustache source."""
+    return Template(_read(f"{name}.mustache")).substitute(script=json.dumps(drcmrm_script()))
