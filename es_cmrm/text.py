@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import Stemmer
 
+from es_cmrm.choices import DEFAULT_LANGUAGE
 from es_cmrm.errors import UsageError
 
-DEFAULT_LANGUAGE = "english"
 NO_STEMMING = "none"
 
 STOP_WORDS = frozenset(

@@ -1,1 +1,39 @@
-"""The es-cmrm command."""
+"""The es-cmrm command. Each subcommand imports its workflow when it runs, so `--help` is quick."""
+
+import sys
+
+import typer
+
+from es_cmrm.cli import annotate, audit, demo, evaluate, export, index, manage, node, search, train
+from es_cmrm.cli.output import reporting
+
+app = typer.Typer(
+    help="Make untagged photos searchable in Elasticsearch and OpenSearch, in your own words.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    train.train,
+    index.index,
+    search.search,
+    annotate.annotate,
+    evaluate.evaluate,
+    audit.audit,
+    export.export,
+    manage.status,
+    manage.create_index,
+    manage.delete_index,
+    manage.rollback,
+):
+    app.command()(reporting(command))
+app.add_typer(node.app, name="node")
+
+
+def main() -> None:
+    """The console script."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    app(prog_name="es-cmrm")

@@ -98,6 +98,9 @@ def _lines(action: Action) -> bytes:
         "_id": action.id,
         "_index": action.concrete_index,
         "routing": action.routing,
+        "retry_on_conflict": 5
+        if action.operation == "update" and action.if_seq_no is None
+        else None,
         "if_seq_no": action.if_seq_no,
         "if_primary_term": action.if_primary_term,
     }

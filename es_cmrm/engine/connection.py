@@ -33,6 +33,11 @@ class Connection:
     aws_region: str | None = None
     aws_service: str | None = None
 
+    @property
+    def embedded(self) -> bool:
+        """Whether it names no engine of the user's own."""
+        return not (self.url or self.cloud_id)
+
     def __repr__(self) -> str:
         shown = vars(self) | {"url": self.url and re.sub(r"(?s)^(\w+://)?.*@", r"\1", self.url)}
         fields = (f"{name}={value!r}" for name, value in shown.items() if value)
@@ -43,7 +48,7 @@ def connect(connection: Connection | str | None = None) -> Engine:
     """The engine at an address, or else the embedded node, which is started if need be."""
     if not isinstance(connection, Connection):
         connection = Connection(connection)
-    if connection.url or connection.cloud_id:
+    if not connection.embedded:
         return _remote(connection)
     if connection.ca_file or connection.aws_region:
         raise UsageError("--ca-file and --aws-region need the engine's address. Add --url.")

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from es_cmrm.arrays import Flags, Floats, Ints, Sparse
+from es_cmrm.choices import CONFIDENT
 from es_cmrm.engine.client import Json
 from es_cmrm.engine.mappings import (
     BLOB_RADIX,
-    CONFIDENT,
     LEAST_CONFIDENCE,
     confidence_term,
     feature_name,

@@ -4,13 +4,12 @@ import re
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
+from es_cmrm.choices import DEFAULT_LANGUAGE
 from es_cmrm.engine import mappings
 from es_cmrm.engine.client import Engine, Json, Refused
 from es_cmrm.errors import EngineError, UsageError
-from es_cmrm.text import DEFAULT_LANGUAGE
 
 FORMAT = 1
-DEFAULT_INDEX = "images"
 _WORDS = "-words"
 
 
@@ -117,9 +116,10 @@ def existing(engine: Engine, names: str) -> list[str]:
     return list(engine.request("GET", f"/{names}/_alias", ignore_unavailable="true"))
 
 
-def check_free(engine: Engine, name: str) -> None:
+def check_free(engine: Engine, name: str, *, enriching: bool = False) -> None:
     """Refuse a name that someone else's index or alias already has."""
-    if taken := existing(engine, f"{check_name(name)},{name}{_WORDS}"):
+    needed = [check_name(name) + _WORDS] if enriching else [check_name(name), name + _WORDS]
+    if taken := existing(engine, ",".join(needed)):
         raise EngineError(
             f"{taken[0]} exists and was not created by es-cmrm. Choose another --index, "
             "or add our fields to its documents with `es-cmrm index STORE --enrich`."
@@ -199,6 +199,14 @@ def _delete(engine: Engine, indices: list[str]) -> list[str]:
     for index in indices:
         engine.request("DELETE", f"/{index}", ignore_unavailable="true")
     return indices
+
+
+def store_sizes(engine: Engine, generation: Generation) -> dict[str, int]:
+    """How many pictures of each store a generation holds."""
+    stores = {"terms": {"field": f"{generation.prefix}store", "size": 10_000}}
+    body = {"size": 0, "aggs": {"stores": stores}}
+    found = engine.request("POST", f"/{generation.pictures}/_search", body)
+    return {each["key"]: each["doc_count"] for each in found["aggregations"]["stores"]["buckets"]}
 
 
 def refresh(engine: Engine, index: str) -> None:

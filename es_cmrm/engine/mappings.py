@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from string import Template
 
+from es_cmrm.choices import DEFAULT_LANGUAGE
 from es_cmrm.engine.client import Json
-from es_cmrm.text import DEFAULT_LANGUAGE, fold
+from es_cmrm.text import fold
 
 TEMPLATES = ("rescore", "drcmrm")
 BLOB_RADIX = 256
-CONFIDENT = 0.5
 LEAST_CONFIDENCE = 0.1
 
 # The Snowball languages that the engines' `stemmer` filter also has, by the same name.
@@ -31,6 +32,11 @@ def feature_name(keyword: str) -> str:
 def confidence_term(feature: str, confidence: float) -> str:
     """A value of `confidence`. One word's values sort by their number, so `range` can cut them."""
     return f"{feature}={confidence:.2f}"
+
+
+def confidence_by_feature(terms: Iterable[str]) -> dict[str, float]:
+    """A document's `confidence` field, read back."""
+    return {feature: float(value) for feature, value in (term.split("=") for term in terms)}
 
 
 @cache

@@ -51,6 +51,11 @@ def status() -> NodeStatus:
     return NodeStatus(None, False)
 
 
+def has_data() -> bool:
+    """Whether this home's node has ever run, and so may hold an index."""
+    return _Files().work.exists()
+
+
 def start() -> NodeStatus:
     """Install and start this home's node, unless it is running, and wait until it is ready."""
     if (found := status()).running:

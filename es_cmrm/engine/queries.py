@@ -3,28 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
+from es_cmrm.choices import Method
 from es_cmrm.engine.client import Json
 from es_cmrm.engine.mappings import confidence_term, drcmrm_script, feature_name
 from es_cmrm.engine.words import BlobModel
 
 RESCORE_WINDOW = 200
-
-
-class Method(StrEnum):
-    """How to rank."""
-
-    PACMRM = "pacmrm"
-    DRCMRM = "drcmrm"
-    RESCORE = "rescore"
-    FACMRM = "facmrm"
-    MATCH = "match"
-
-    @property
-    def uses_blobs(self) -> bool:
-        """Whether the method needs the query's blob distribution."""
-        return self in (Method.DRCMRM, Method.RESCORE)
 
 
 @dataclass(frozen=True)
@@ -99,12 +84,16 @@ class Queries:
             body["rescore"] = {"window_size": RESCORE_WINDOW, "query": rescoring}
         return body
 
+    def parameters(self, method: Method) -> Json:
+        """What goes in the URL. `match` needs term statistics, which small shards disagree on."""
+        return {"search_type": "dfs_query_then_fetch"} if method is Method.MATCH else {}
+
     def given_by_people(self, phrases: Sequence[str], loose: str) -> Json:
         """Pictures whose manual keywords may hold one of the phrases, or the loose words."""
         field = f"{self.prefix}manual_keywords"
         spelled = [{"term": {field: {"value": p, "case_insensitive": True}}} for p in phrases]
         exact = {"constant_score": {"filter": _any(spelled), "boost": 1000}}
-        return _any([*([exact] if phrases else []), self.match(loose)])
+        return _any([exact, self.match(loose)])
 
 
 def filtered(query: Json, filters: Sequence[Json]) -> Json:

@@ -1,10 +1,10 @@
 """The companion index: what a client must know of each word to search with no model file."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from es_cmrm.engine.bulk import Action, write
-from es_cmrm.engine.client import Engine
+from es_cmrm.engine.client import Engine, Refused
 from es_cmrm.engine.generations import Generation, refresh
 from es_cmrm.engine.mappings import feature_name
 from es_cmrm.errors import EngineError
@@ -50,18 +50,23 @@ def write_words(
 
 def read_words(engine: Engine, generation: Generation) -> list[Word]:
     """The model's vocabulary."""
-    found = engine.request("POST", f"/{generation.words}/_mget", {"ids": [_VOCABULARY]})
-    return [Word(*word) for word in found["docs"][0].get("_source", {}).get("words", [])]
+    found = _read(engine, generation, [_VOCABULARY], ["words"])
+    return [Word(*word) for document in found for word in document["words"]]
 
 
 def read_blob_models(
     engine: Engine, generation: Generation, words: Sequence[str]
 ) -> list[BlobModel]:
     """The blob distribution of each of these words that has one."""
-    found = engine.request(
-        "POST",
-        f"/{generation.words}/_mget",
-        {"ids": [feature_name(word) for word in words]},
-        _source_includes=",".join(BlobModel.__annotations__),
-    )
-    return [document["_source"] for document in found["docs"] if document.get("found")]
+    return _read(engine, generation, map(feature_name, words), BlobModel.__annotations__)
+
+
+def _read(
+    engine: Engine, generation: Generation, ids: Iterable[str], fields: Iterable[str]
+) -> list[Any]:
+    path, body = f"/{generation.words}/_mget", {"ids": list(ids)}
+    documents = engine.request("POST", path, body, _source_includes=list(fields))["docs"]
+    for document in documents:
+        if "error" in document:
+            raise Refused(engine.url, 500, document["error"])
+    return [document["_source"] for document in documents if document["found"]]

@@ -77,6 +77,7 @@ def _serve(parent: int) -> None:
     import signal
     import threading
     import time
+    import warnings
 
     import psutil
 
@@ -85,6 +86,7 @@ def _serve(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    warnings.filterwarnings("ignore", module="PIL")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, args=(psutil.Process(parent),), daemon=True).start()
 

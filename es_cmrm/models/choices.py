@@ -10,9 +10,15 @@ class Scorer(StrEnum):
     """How well a picture's queries match a concept."""
 
     CLICKS = "clicks"
+    LOG = "log"
     VSM = "vsm"
     LM = "lm"
     BM25 = "bm25"
+
+    @property
+    def shares_clicks(self) -> bool:
+        """Whether a click is divided among its query's terms, rather than counted for each."""
+        return self in (Scorer.CLICKS, Scorer.LOG)
 
 
 class Detector(StrEnum):

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from es_cmrm.arrays import Floats
+from es_cmrm.choices import AnnotatorKind
 from es_cmrm.models.annotator import Annotations, Annotator, Pictures
 from es_cmrm.models.baselines import Cooccurrence, Translation
 from es_cmrm.models.confidence import Calibration
@@ -14,7 +15,7 @@ from es_cmrm.models.direct import DirectRetrieval
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.measures import AnnotationQuality
 from es_cmrm.models.relevance import BlobRelevance, ContinuousRelevance
-from es_cmrm.models.settings import AnnotatorKind, Settings
+from es_cmrm.models.settings import Settings
 
 BASELINES = {
     AnnotatorKind.COOCCURRENCE: Cooccurrence.fit,

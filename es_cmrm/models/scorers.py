@@ -16,6 +16,16 @@ K1, B = 1.2, 0.75
 SMOOTHING = 0.2
 
 
+def saturated_clicks(counts: Sparse) -> Sparse:
+    """c²/(c² + h²), where h is twice the geometric mean of the term's shared-out clicks c.
+
+    A stray click says little, and past a point more clicks show fame rather than relevance.
+    """
+    logs = _holding(counts, np.log(counts.data)).sum(axis=0)
+    half = 2 * np.exp(logs / np.maximum(pictures_with(counts), 1), dtype=np.float32)
+    return _holding(counts, 1 / (1 + (half[counts.indices] / counts.data) ** 2))
+
+
 def log_clicks(counts: Sparse) -> Sparse:
     """log(1 + clicks), where each click was shared out among its query's terms."""
     return _holding(counts, np.log1p(counts.data))
@@ -44,7 +54,8 @@ def bm25(counts: Sparse) -> Sparse:
 
 
 SCORERS: Mapping[Scorer, Callable[[Sparse], Sparse]] = {
-    Scorer.CLICKS: log_clicks,
+    Scorer.CLICKS: saturated_clicks,
+    Scorer.LOG: log_clicks,
     Scorer.VSM: vsm,
     Scorer.LM: language_model,
     Scorer.BM25: bm25,

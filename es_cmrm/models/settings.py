@@ -1,22 +1,8 @@
 """The numbers that training chooses."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
-
-class AnnotatorKind(StrEnum):
-    """What gives a picture its word scores."""
-
-    COMBINED = "combined"
-    CONTINUOUS = "continuous"
-    BLOBS = "blobs"
-    COOCCURRENCE = "cooccurrence"
-    TRANSLATION = "translation"
-
-    @property
-    def uses_vectors(self) -> bool:
-        """Whether it needs more of a picture than its blobs."""
-        return self in (AnnotatorKind.COMBINED, AnnotatorKind.CONTINUOUS)
+from es_cmrm.choices import AnnotatorKind
 
 
 @dataclass(frozen=True)

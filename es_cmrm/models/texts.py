@@ -69,7 +69,7 @@ class _Tally:
         columns = np.fromiter(map(self._spellings.__getitem__, chain(*terms)), np.int32)
         rows = np.array([self.pictures[picture] for picture, _, _, _ in batch], np.int32)
         times = np.array([times for _, _, times, _ in batch], np.float32)
-        if self.weighting.scorer is Scorer.CLICKS:
+        if self.weighting.scorer.shares_clicks:
             times /= np.maximum(lengths, 1)
         shape = len(self.pictures), len(self._spellings)
         self._sums.append(

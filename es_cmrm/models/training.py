@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from es_cmrm.arrays import Floats, Ints
+from es_cmrm.choices import AnnotatorKind
 from es_cmrm.errors import ModelError
 from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.confidence import Calibration
@@ -17,7 +18,7 @@ from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.measures import average_precision
 from es_cmrm.models.model import Model, Quality, blend, stressed, word_floors, word_probabilities
 from es_cmrm.models.ridge import Ridge
-from es_cmrm.models.settings import AnnotatorKind, Settings
+from es_cmrm.models.settings import Settings
 from es_cmrm.models.validation import Ranking, TrainingSet, Validation, ranking_by
 
 Choices = Mapping[str, Sequence[Any]]

@@ -36,7 +36,7 @@ class Folder:
         return pictures_among(self._walk(unlisted), skipped)
 
     def read(self, path: str) -> bytes:
-        return _read(self.local_path(path))
+        return read_file(self.local_path(path))
 
     def local_path(self, path: str) -> Path:
         # On Windows, a backslash or a drive letter leads out too.
@@ -108,7 +108,7 @@ class Manifest:
             yield File(picture.path, picture.stamp, sidecar, picture.size)
 
     def read(self, path: str) -> bytes:
-        return _read(self.local_path(path))
+        return read_file(self.local_path(path))
 
     def local_path(self, path: str) -> Path:
         _, allowed = self._listed()
@@ -157,7 +157,7 @@ def _describe(path: str, place: os.DirEntry[str] | Path) -> File:
     return File(path, f"{status.st_size}-{status.st_mtime_ns}", None, status.st_size)
 
 
-def _read(place: Path) -> bytes:
+def read_file(place: Path) -> bytes:
     try:
         status = place.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -1,0 +1,3 @@
+from es_cmrm.cli import main
+
+main()

@@ -1,0 +1,47 @@
+"""What users choose by name. This imports next to nothing, so that `--help` is quick."""
+
+from enum import StrEnum
+
+DEFAULT_INDEX = "images"
+DEFAULT_LANGUAGE = "english"
+DEFAULT_NAMESPACE = "cmrm"
+CONFIDENT = 0.5
+
+
+class Preset(StrEnum):
+    """Which encoder describes the pictures."""
+
+    FAST = "fast"
+    BALANCED = "balanced"
+    ACCURATE = "accurate"
+    PAPER = "paper"
+
+
+class AnnotatorKind(StrEnum):
+    """What gives a picture its word scores."""
+
+    COMBINED = "combined"
+    CONTINUOUS = "continuous"
+    BLOBS = "blobs"
+    COOCCURRENCE = "cooccurrence"
+    TRANSLATION = "translation"
+
+    @property
+    def uses_vectors(self) -> bool:
+        """Whether it needs more of a picture than its blobs."""
+        return self in (AnnotatorKind.COMBINED, AnnotatorKind.CONTINUOUS)
+
+
+class Method(StrEnum):
+    """How to rank."""
+
+    PACMRM = "pacmrm"
+    DRCMRM = "drcmrm"
+    RESCORE = "rescore"
+    FACMRM = "facmrm"
+    MATCH = "match"
+
+    @property
+    def uses_blobs(self) -> bool:
+        """Whether the method needs the query's blob distribution."""
+        return self in (Method.DRCMRM, Method.RESCORE)

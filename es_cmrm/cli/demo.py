@@ -1,0 +1,43 @@
+"""`es-cmrm demo`."""
+
+from typing import TYPE_CHECKING
+
+from es_cmrm.choices import Method
+from es_cmrm.cli import options
+from es_cmrm.cli.groups import with_options
+from es_cmrm.cli.output import say
+from es_cmrm.cli.search import print_hits
+from es_cmrm.cli.train import summary
+
+if TYPE_CHECKING:
+    from es_cmrm import Connection
+
+_WORD = "cat"
+
+
+@with_options(url=options.connection)
+def demo(url: "Connection", name: options.Index = "demo") -> None:
+    """Make a sample collection, then train, index and search it."""
+    import json
+    import shlex
+
+    from es_cmrm.workflows.demo import demo
+    from es_cmrm.workflows.search import Searcher
+
+    report = demo(name, url)
+    if report.trained:
+        say(summary(report.trained))
+    searcher = Searcher(name, url)
+    untagged = {"bool": {"must_not": {"exists": {"field": "manual_keywords"}}}}
+    print(f"\nThe best pictures for {_WORD!r} among those that nobody tagged:\n")
+    print_hits(searcher.send(searcher.query(_WORD, Method.MATCH, size=5, filters=[untagged]))[0])
+    query = {"bool": {"must": {"match": {"words": _WORD}}, **untagged["bool"]}}
+    body = shlex.quote(json.dumps({"query": query, "size": 5, "_source": ["path", "keywords"]}))
+    where = f"--index {name}" + (f" --url {searcher.engine.url}" if url.url else "")
+    print(
+        f"\nThe same search from any client:\n\n"
+        f"  curl -s '{searcher.engine.url}/{name}/_search?pretty' -H 'Content-Type: application/json' \\\n"
+        f"    -d {body}\n\n"
+        f"Try another:           es-cmrm search coffee grass {where}\n"
+        f"Look at the pictures:  es-cmrm serve {where}"
+    )

@@ -1,0 +1,45 @@
+"""`es-cmrm export`."""
+
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from es_cmrm.choices import CONFIDENT, DEFAULT_INDEX
+from es_cmrm.cli import options
+from es_cmrm.cli.groups import with_options
+from es_cmrm.cli.output import finish, say, write_csv
+from es_cmrm.errors import UsageError
+
+if TYPE_CHECKING:
+    from es_cmrm import Connection
+
+# With no column called `keywords`, `train` cannot take this file for people's labels.
+_HEADER = ("store", "image", "predicted_keyword", "confidence")
+
+
+@with_options(url=options.connection)
+def export(
+    url: "Connection",
+    name: options.Index = DEFAULT_INDEX,
+    csv: Annotated[Path | None, Option(help="Write a table to this file.")] = None,
+    xmp: Annotated[bool, Option("--xmp", help="Write XMP sidecars beside the pictures.")] = False,
+    min_confidence: Annotated[
+        float, Option(min=0, max=1, help="Leave out keywords less likely than this.")
+    ] = CONFIDENT,
+) -> None:
+    """Write confident keywords to a CSV file or to XMP sidecars."""
+    from es_cmrm.home import replacing
+    from es_cmrm.workflows.export import export_sidecars, predictions
+
+    if not (csv or xmp):
+        raise UsageError("Say where to export to: --csv FILE, --xmp, or both.")
+    if csv:
+        with replacing(csv) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+            write_csv(file, chain([_HEADER], predictions(min_confidence, index=name, url=url)))
+        say(f"Wrote {csv}.")
+    if xmp:
+        report = export_sidecars(min_confidence, index=name, url=url)
+        say(f"Wrote {report.written} sidecars.")
+        finish(report.failed)

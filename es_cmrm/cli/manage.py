@@ -1,0 +1,120 @@
+"""`es-cmrm status`, `create-index`, `delete-index` and `rollback`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from es_cmrm.choices import DEFAULT_INDEX
+from es_cmrm.cli import options
+from es_cmrm.cli.groups import with_options
+from es_cmrm.cli.output import FAILED, print_json, print_table
+
+if TYPE_CHECKING:
+    from es_cmrm import Connection
+    from es_cmrm.engine.words import Word
+
+_WORDS_SHOWN = 8
+_GOOD = 0.5
+
+
+@with_options(url=options.connection)
+def status(
+    url: "Connection",
+    name: options.Index = DEFAULT_INDEX,
+    check: Annotated[
+        bool, Option("--check", help="Prove mappings, templates and scores in a scratch index.")
+    ] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show what an index holds, and which words its model is good and bad at."""
+    from es_cmrm.workflows.manage import status
+
+    if check:
+        _check(url, as_json)
+        return
+    found = status(name, url)
+    record = found.generation.record
+    about = {
+        "index": name,
+        "url": found.url,
+        "engine": found.engine,
+        "generation": found.generation.pictures,
+        "previous": record.previous,
+        "model": record.model,
+        "fingerprint": record.fingerprint,
+        "pictures": sum(found.stores.values()),
+    }
+    if as_json:
+        words = [each._asdict() for each in found.words]
+        print_json(about | {"stores": found.stores, "templates": found.templates, "words": words})
+        return
+    print_table(
+        [
+            *((key, value) for key, value in about.items() if value is not None),
+            *(("store", f"{store} ({count})") for store, count in found.stores.items()),
+            ("templates", ", ".join(found.templates) or "none stored; send them inline"),
+            ("words", len(found.words)),
+            ("good at", _listed([each for each in found.judged if each.quality >= _GOOD])),
+            ("bad at", _listed([each for each in found.judged[::-1] if each.quality < _GOOD])),
+            ("more examples needed", _listed(found.scarce, "{0.word} ({0.examples})")),
+        ]
+    )
+
+
+def _listed(words: "list[Word]", form: str = "{0.word} {0.quality:.2f}") -> str:
+    more = f", and {len(words) - _WORDS_SHOWN} more" if len(words) > _WORDS_SHOWN else ""
+    return ", ".join(map(form.format, words[:_WORDS_SHOWN])) + more or "none"
+
+
+def _check(url: "Connection", as_json: bool) -> None:
+    from es_cmrm.workflows.check import check
+
+    checks = check(url)
+    if as_json:
+        print_json([each._asdict() for each in checks])
+    else:
+        print_table(
+            ("FAILED" if each.problem else "ok", each.name, each.problem or "") for each in checks
+        )
+    if any(each.problem for each in checks):
+        raise typer.Exit(FAILED)
+
+
+@with_options(url=options.connection)
+def create_index(
+    url: "Connection",
+    name: options.Index = DEFAULT_INDEX,
+    model: Annotated[Path | None, Option(help="The model that the index will use.")] = None,
+    shards: options.Shards = None,
+    replicas: options.Replicas = None,
+) -> None:
+    """Make an empty index, and store the search templates."""
+    from es_cmrm.workflows.manage import create_index
+
+    created = create_index(name, url, model=model, shards=shards, replicas=replicas)
+    print(f"Created index {name}." if created else f"Index {name} exists already.")
+
+
+@with_options(url=options.connection)
+def delete_index(
+    url: "Connection",
+    name: options.Index = DEFAULT_INDEX,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask at a terminal.")] = False,
+) -> None:
+    """Delete an index with its generations; take our fields out of an enriched one."""
+    from es_cmrm.workflows.manage import delete_index
+
+    if not yes and sys.stdin.isatty():
+        typer.confirm(f"Delete what es-cmrm holds for index {name}?", abort=True, err=True)
+    print(f"Deleted {', '.join(delete_index(name, url))}.")
+
+
+@with_options(url=options.connection)
+def rollback(url: "Connection", name: options.Index = DEFAULT_INDEX) -> None:
+    """Serve an index's previous generation again."""
+    from es_cmrm.workflows.manage import rollback
+
+    print(f"Index {name} now serves {rollback(name, url).pictures}. Run `index` to update it.")

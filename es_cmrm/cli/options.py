@@ -1,0 +1,135 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from es_cmrm.choices import DEFAULT_LANGUAGE, AnnotatorKind, Preset
+from es_cmrm.cli.groups import with_options
+from es_cmrm.errors import UsageError
+
+if TYPE_CHECKING:
+    from es_cmrm import Catalogue, Compute, Connection, Sources, TableOptions, Training
+
+Store = Annotated[
+    str, Argument(metavar="STORE", help="A folder, s3://bucket/prefix, a .zip or a list of paths.")
+]
+Index = Annotated[str, Option("--index", metavar="NAME", help="The index's name.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Shards = Annotated[int | None, Option(min=1, help="Primary shards of a new generation.")]
+Replicas = Annotated[int | None, Option(min=0, help="Replicas of a new generation.")]
+PathField = Annotated[
+    str | None, Option(help="The field of your documents with the picture's path, if not the id.")
+]
+
+
+def connection(
+    url: Annotated[
+        str | None, Option(envvar="ES_CMRM_URL", help="The engine; by default the embedded node.")
+    ] = None,
+    cloud_id: Annotated[
+        str | None, Option(envvar="ES_CMRM_CLOUD_ID", help="Elastic Cloud ID.")
+    ] = None,
+    ca_file: Annotated[
+        Path | None,
+        Option(envvar="ES_CMRM_CA_FILE", help="The CA that signed the engine's certificate."),
+    ] = None,
+    aws_region: Annotated[
+        str | None, Option(help="Sign requests with SigV4 for this region.")
+    ] = None,
+) -> "Connection":
+    from es_cmrm.engine.connection import Connection
+
+    return Connection(url, cloud_id, ca_file, aws_region)
+
+
+def compute(
+    workers: Annotated[
+        int | None, Option(min=1, help="Worker processes; by default one a core.")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Encode on this Ray cluster.")
+    ] = None,
+) -> "Compute":
+    from es_cmrm.features.workers import Compute
+
+    return Compute(workers, ray)
+
+
+def table(
+    image_column: Annotated[str | None, Option(help="The column that names the picture.")] = None,
+    keyword_column: Annotated[str | None, Option(help="The column of keywords or text.")] = None,
+    keyword_separator: Annotated[
+        str | None, Option(help="What divides keywords in a cell.")
+    ] = None,
+    encoding: Annotated[str | None, Option(help="The file's encoding, if not UTF-8.")] = None,
+) -> "TableOptions":
+    from es_cmrm.sources.tables import DEFAULTS, TableOptions
+
+    return TableOptions(
+        image_column, keyword_column, keyword_separator, encoding or DEFAULTS.encoding
+    )
+
+
+def catalogue(
+    from_index: Annotated[
+        str | None, Option(metavar="NAME", help="Your own index, as a source of evidence.")
+    ] = None,
+    path_field: PathField = None,
+    keywords_field: Annotated[str | None, Option(help="Its field of keywords.")] = None,
+    captions_field: Annotated[str | None, Option(help="Its field of captions.")] = None,
+    id_field: Annotated[str | None, Option(help="Its field of the ids in a click log.")] = None,
+) -> "Catalogue | None":
+    from es_cmrm.workflows.options import Catalogue
+
+    if not from_index and (keywords_field or captions_field or id_field):
+        raise UsageError("Name the index that has these fields with --from-index.")
+    fields = path_field, keywords_field, captions_field, id_field
+    return Catalogue(from_index, *fields) if from_index else None
+
+
+@with_options(table=table, catalogue=catalogue)
+def sources(
+    table: "TableOptions",
+    catalogue: "Catalogue | None",
+    labels: Annotated[Path | None, Option(help="A table of image,keywords.")] = None,
+    captions: Annotated[Path | None, Option(help="A table of image,caption.")] = None,
+    folder_keywords: Annotated[
+        bool, Option("--folder-keywords", help="Take folder names as keywords.")
+    ] = False,
+    embedded: Annotated[
+        bool | None,
+        Option(help="Read keywords inside every picture; the default, except on S3 with labels."),
+    ] = None,
+    language: Annotated[str, Option(help="The language to stem in, or none.")] = DEFAULT_LANGUAGE,
+    block: Annotated[
+        list[str] | None,
+        Option(metavar="WORD", help="Never predict this word or branch. Repeatable."),
+    ] = None,
+    predict_names: Annotated[
+        bool, Option("--predict-names", help="Also predict people, places and events.")
+    ] = False,
+) -> "Sources":
+    from es_cmrm.workflows.options import Sources
+
+    return Sources(
+        labels=labels,
+        captions=captions,
+        folder_keywords=folder_keywords,
+        catalogue=catalogue,
+        embedded=embedded,
+        table=table,
+        language=language,
+        block=block or (),
+        predict_names=predict_names,
+    )
+
+
+def training(
+    preset: Annotated[Preset | None, Option(help="The encoder; by default balanced.")] = None,
+    annotator: Annotated[AnnotatorKind | None, Option(help="By default the preset's own.")] = None,
+) -> "Training":
+    from es_cmrm.workflows.train import Training
+
+    return Training(preset, annotator)

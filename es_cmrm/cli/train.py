@@ -1,0 +1,67 @@
+"""`es-cmrm train`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from es_cmrm.cli import options
+from es_cmrm.cli.groups import with_options
+from es_cmrm.cli.output import finish, print_json
+
+if TYPE_CHECKING:
+    from es_cmrm import Compute, Connection, Sources, TrainedModel, Training
+
+
+@with_options(
+    sources=options.sources,
+    training=options.training,
+    url=options.connection,
+    compute=options.compute,
+)
+def train(
+    store: options.Store,
+    model: Annotated[Path, Option(help="Where to save the model.")],
+    sources: "Sources",
+    training: "Training",
+    url: "Connection",
+    compute: "Compute",
+    as_json: options.AsJson = False,
+) -> None:
+    """Learn a collection's vocabulary from its keywords, captions or clicks."""
+    from es_cmrm.workflows.train import train
+
+    report = train(store, model, sources, training, url=url, compute=compute)
+    trained = report.trained
+    if as_json:
+        quality = trained.model.quality
+        print_json(
+            {
+                "model": str(model),
+                "words": len(trained.model.words),
+                "left_out": trained.left_out,
+                "settings": asdict(trained.model.settings),
+                "validation": {
+                    "pictures": quality.pictures,
+                    "annotation": asdict(quality.annotation),
+                    "map": quality.retrieval,
+                },
+                "failed": [each._asdict() for each in report.failed],
+            }
+        )
+    else:
+        print(f"Saved {model}. {summary(trained)}")
+    finish(report.failed)
+
+
+def summary(trained: "TrainedModel") -> str:
+    """What training measured."""
+    quality = trained.model.quality
+    text = (
+        f"The model knows {len(trained.model.words)} words. On {quality.pictures} held-out "
+        f"pictures: annotation F1 {quality.annotation.f1:.3f}"
+    )
+    figures = " / ".join(f"{value:.3f}" for value in quality.retrieval.values())
+    lengths = " / ".join(quality.retrieval)
+    return f"{text}, mAP {figures} for {lengths}-word queries." if figures else f"{text}."

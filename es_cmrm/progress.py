@@ -1,0 +1,27 @@
+"""Long loops say how far they are to whoever is listening, and to no one by default."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Listener = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def tracked(items: Iterable[Item], stage: str, total: int | None = None) -> Iterable[Item]:
+    """The same items, counted as they are consumed."""
+    listener = _listener.get()
+    return listener(items, stage, total) if listener else items
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Pass each loop's items, stage and total through `listener`, as `tqdm` would take them."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,63 @@
+"""What a caller can say about training and indexing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from es_cmrm.choices import DEFAULT_LANGUAGE, DEFAULT_NAMESPACE
+from es_cmrm.sources.tables import TableOptions
+from es_cmrm.workflows.click_options import Clicks
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """An index that already has a document for each picture.
+
+    path_field: the field that holds a picture's path; by default the document's id does.
+    id_field: the field that a click log names pictures by; by default the id.
+    """
+
+    index: str
+    path_field: str | None = None
+    keywords_field: str | None = None
+    captions_field: str | None = None
+    id_field: str | None = None
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where the evidence is.
+
+    fields: the label file's other columns that are to be indexed.
+    embedded: whether to look inside every picture for keywords and captions. By default a local
+        store is searched, and a remote one only when there is no other evidence.
+    block: words, or branches such as `Animals|Pets`, that are never predicted.
+    forget: do not add the label sources that the store was last indexed with.
+    """
+
+    labels: Path | str | None = None
+    captions: Path | str | None = None
+    clicks: Clicks = field(default_factory=Clicks)
+    folder_keywords: bool = False
+    catalogue: Catalogue | None = None
+    embedded: bool | None = None
+    fields: Sequence[str] = ()
+    table: TableOptions = field(default_factory=TableOptions)
+    language: str = DEFAULT_LANGUAGE
+    block: Sequence[str] = ()
+    predict_names: bool = False
+    forget: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a new index is made.
+
+    enrich: add our fields, under `namespace`, to the documents of an index that exists.
+    """
+
+    shards: int | None = None
+    replicas: int | None = None
+    enrich: bool = False
+    namespace: str = DEFAULT_NAMESPACE
+    path_field: str | None = None
