@@ -12,10 +12,13 @@ from .workflows.blobs import index_blobs as index_blobs
 from .workflows.blobs import train_blobs as train_blobs
 from .workflows.check import check as check
 from .workflows.click_options import Clicks as Clicks
+from .workflows.click_options import Learning as Learning
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.export import export_sidecars as export_sidecars
 from .workflows.export import predictions as predictions
 from .workflows.index import index as index
+from .workflows.learn import learn as learn
+from .workflows.learn import snapshot as snapshot
 from .workflows.manage import create_index as create_index
 from .workflows.manage import delete_index as delete_index
 from .workflows.manage import rollback as rollback

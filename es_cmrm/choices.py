@@ -6,6 +6,8 @@ DEFAULT_INDEX = "images"
 DEFAULT_LANGUAGE = "english"
 DEFAULT_NAMESPACE = "cmrm"
 CONFIDENT = 0.5
+MIN_USERS = 5
+MOST_CONCEPTS = 3000
 
 
 class Preset(StrEnum):
@@ -45,3 +47,28 @@ class Method(StrEnum):
     def uses_blobs(self) -> bool:
         """Whether the method needs the query's blob distribution."""
         return self in (Method.DRCMRM, Method.RESCORE)
+
+
+class Scorer(StrEnum):
+    """How well a picture's queries match a concept."""
+
+    CLICKS = "clicks"
+    LOG = "log"
+    VSM = "vsm"
+    LM = "lm"
+    BM25 = "bm25"
+
+    @property
+    def shares_clicks(self) -> bool:
+        """Whether a click is divided among its query's terms, rather than counted for each."""
+        return self in (Scorer.CLICKS, Scorer.LOG)
+
+
+class Detector(StrEnum):
+    """The problem that each word's detector solves."""
+
+    RIDGE = "ridge"
+    SVM = "svm"
+    FSVM = "fsvm"
+    BFSVM = "bfsvm"
+    PSVM = "psvm"

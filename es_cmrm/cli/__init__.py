@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from es_cmrm.cli import annotate, audit, demo, evaluate, export, index, manage, node, search, train
+from es_cmrm.cli import (
+    annotate,
+    audit,
+    demo,
+    evaluate,
+    export,
+    index,
+    learn,
+    manage,
+    node,
+    search,
+    train,
+)
 from es_cmrm.cli.output import reporting
 
 app = typer.Typer(
@@ -20,6 +32,7 @@ for command in (
     index.index,
     search.search,
     annotate.annotate,
+    learn.learn,
     evaluate.evaluate,
     audit.audit,
     export.export,

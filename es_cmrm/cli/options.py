@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from es_cmrm.choices import DEFAULT_LANGUAGE, AnnotatorKind, Preset
+from es_cmrm.choices import DEFAULT_LANGUAGE, AnnotatorKind, Detector, Preset
+from es_cmrm.cli.click_options import clicks
 from es_cmrm.cli.groups import with_options
 from es_cmrm.errors import UsageError
 
 if TYPE_CHECKING:
-    from es_cmrm import Catalogue, Compute, Connection, Sources, TableOptions, Training
+    from es_cmrm import Catalogue, Clicks, Compute, Connection, Sources, TableOptions, Training
 
 Store = Annotated[
     str, Argument(metavar="STORE", help="A folder, s3://bucket/prefix, a .zip or a list of paths.")
@@ -89,8 +90,9 @@ def catalogue(
     return Catalogue(from_index, *fields) if from_index else None
 
 
-@with_options(table=table, catalogue=catalogue)
+@with_options(clicks=clicks, table=table, catalogue=catalogue)
 def sources(
+    clicks: "Clicks",
     table: "TableOptions",
     catalogue: "Catalogue | None",
     labels: Annotated[Path | None, Option(help="A table of image,keywords.")] = None,
@@ -113,9 +115,12 @@ def sources(
 ) -> "Sources":
     from es_cmrm.workflows.options import Sources
 
+    if clicks.concepts and not clicks:
+        raise UsageError("--concepts picks words from a log. Add --clicks or --ubi-index.")
     return Sources(
         labels=labels,
         captions=captions,
+        clicks=clicks,
         folder_keywords=folder_keywords,
         catalogue=catalogue,
         embedded=embedded,
@@ -129,7 +134,8 @@ def sources(
 def training(
     preset: Annotated[Preset | None, Option(help="The encoder; by default balanced.")] = None,
     annotator: Annotated[AnnotatorKind | None, Option(help="By default the preset's own.")] = None,
+    detector: Annotated[Detector | None, Option(help="The solver; by default ridge.")] = None,
 ) -> "Training":
     from es_cmrm.workflows.train import Training
 
-    return Training(preset, annotator)
+    return Training(preset, annotator, detector)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from es_cmrm.arrays import Floats, Ints, Sparse
-from es_cmrm.models.choices import Scorer
+from es_cmrm.choices import Scorer
 
 K1, B = 1.2, 0.75
 SMOOTHING = 0.2

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from es_cmrm.arrays import Ints, Sparse
 from es_cmrm.batching import batched
-from es_cmrm.models.choices import MIN_USERS, MOST_CONCEPTS, Scorer
+from es_cmrm.choices import MIN_USERS, MOST_CONCEPTS, Scorer
 from es_cmrm.models.concepts import Analyser
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.scorers import SCORERS, normalised, pictures_with

@@ -107,6 +107,7 @@ def follow_clicks(
     *,
     position: int = 0,
     follow: bool = False,
+    queries: Path | None = None,
     options: TableOptions = DEFAULTS,
 ) -> Iterator[tuple[Click | None, int]]:
     """Each click after byte `position`, with the position to resume from once it is counted.
@@ -116,7 +117,8 @@ def follow_clicks(
     """
     if b"\n".decode(options.encoding, "replace") != "\n":
         raise UsageError(f"A log in {options.encoding} cannot be followed. Convert it to UTF-8.")
-    log = _Log(_name(stream), options, lambda _: None)
+    known = dict(_ubi_queries(Path(queries), options.encoding)) if queries else {}
+    log = _Log(_name(stream), options, known.get)
     number, offset, seen_before = 0, 0, Unreadable()
     for line in _whole_lines(stream, follow and stream.seekable()):
         if not line:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from es_cmrm.choices import MIN_USERS, MOST_CONCEPTS, Preset, Scorer
 from es_cmrm.errors import UsageError
-from es_cmrm.models.choices import MIN_USERS, MOST_CONCEPTS, Scorer
+
+STANDARD_INPUT = Path("-")
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,32 @@ class Clicks:
             raise UsageError("--threshold is a share of the best score, from 0 to 1.")
         if min(self.min_users, self.max_concepts) < 1:
             raise UsageError("--min-users and --max-concepts must be at least 1.")
-        if self.ubi_queries and not self.log:
-            raise UsageError("--ubi-queries needs the file of events too. Give it with --clicks.")
 
     def __bool__(self) -> bool:
         return bool(self.log or self.ubi_index)
+
+    @property
+    def name(self) -> str:
+        """What a message calls the source."""
+        return "Standard input" if self.log == STANDARD_INPUT else str(self.log or self.ubi_index)
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How `learn` reads a stream.
+
+    follow: wait at the end for more. preset: of a new model. cost: the online detectors' C.
+    max_pictures: how many clicked pictures are kept, which with the concepts bounds the memory.
+    online_detectors: put those in the model, rather than refit the default detectors.
+    """
+
+    follow: bool = False
+    preset: Preset | str | None = None
+    cost: float = 0.01
+    max_pictures: int = 20_000
+    checkpoint_seconds: float = 10.0
+    online_detectors: bool = False
+
+    def __post_init__(self) -> None:
+        if not (self.cost > 0 and self.max_pictures > 1):
+            raise UsageError("--cost must be above 0, and --max-pictures at least 2.")

@@ -45,8 +45,9 @@ def click_evidence(
     `find` gives the store's path for an image as the log names it. `keywords` is the vocabulary so
     far, and `names` are never learned.
     """
-    analyser = click_analyser(options, keywords, names, language, table)
-    rows = Rows(str(options.log or options.ubi_index), find)
+    concepts = read_concepts(options.concepts, options=table) if options.concepts else None
+    analyser = Analyser(language, keywords, names, concepts)
+    rows = Rows(options.name, find)
     sources: list[Iterable[Click]] = []
     if options.log:
         queries = options.ubi_queries
@@ -58,7 +59,8 @@ def click_evidence(
     )
     matched = filter(None, map(rows.match, chain(*sources)))
     evidence = text_evidence(matched, analyser, weighting, CLICK_TRUST)
-    rows.report()
+    rows.check()
+    rows.warn()
     if not rows.matched:
         raise InputError(f"{rows.source} holds no clicks.")
     if not evidence.words:
@@ -75,18 +77,6 @@ def click_evidence(
     return evidence
 
 
-def click_analyser(
-    options: Clicks,
-    keywords: Sequence[str],
-    names: Collection[str],
-    language: str,
-    table: TableOptions,
-) -> Analyser:
-    """The text analysis that some options ask for."""
-    concepts = read_concepts(options.concepts, options=table) if options.concepts else None
-    return Analyser(language, keywords, names, concepts)
-
-
 class Rows:
     """Matches a log's rows to the store's pictures, and keeps count of those that fail."""
 
@@ -94,7 +84,16 @@ class Rows:
         self.source, self.unreadable = source, Unreadable()
         self.matched = self.unknown = 0
         self._examples: list[str] = []
+        self.find_with(find)
+
+    def find_with(self, find: Callable[[str], str | None]) -> None:
+        """Match rows this way from now on."""
         self._find = lru_cache(_CACHED_PICTURES)(find)
+
+    @property
+    def total(self) -> int:
+        """How many rows there have been."""
+        return self.matched + self.unknown + self.unreadable.count
 
     def match(self, click: Click) -> Click | None:
         """The click, with its picture's path in the store."""
@@ -110,21 +109,19 @@ class Rows:
         """A sentence for each kind of failure, with examples."""
         unknown = f"name no picture in the store, such as {', '.join(map(repr, self._examples))}"
         unreadable = f"cannot be read ({'; '.join(self.unreadable.examples)})"
-        total = self.matched + self.unknown + self.unreadable.count
         return [
-            f"{self.source}: {count:,} of {total:,} rows {problem}."
+            f"{self.source}: {count:,} of {self.total:,} rows {problem}."
             for count, problem in [(self.unknown, unknown), (self.unreadable.count, unreadable)]
             if count
         ]
 
     def check(self) -> None:
         """Refuse a log in which most rows have failed."""
-        if self.unknown + self.unreadable.count > self.matched:
+        if 2 * self.matched < self.total:
             raise InputError(f"{' '.join(self.problems())} Is this the log of this store?")
 
-    def report(self) -> None:
-        """Warn of the rows that failed, or refuse the log if most did."""
-        self.check()
+    def warn(self) -> None:
+        """Report the rows that failed."""
         for problem in self.problems():
             log.warning(problem)
 

@@ -63,16 +63,8 @@ def gather(run: Run, labelling: Labelling) -> Gathered:
     if captions:
         parts.append(caption_evidence(captions, keywords.words, names, language))
     if sources.clicks:
-        paths = labelling.catalogue.paths
-
-        def find(written: str) -> str | None:
-            return listing.matcher.find(paths.get(written, written))
-
-        parts.append(
-            click_evidence(
-                sources.clicks, find, keywords.words, language, sources.table, run.engine
-            )
-        )
+        known = keywords.words, language, sources.table
+        parts.append(click_evidence(sources.clicks, labelling.find, *known, run.engine, names))
     refused = Evidence.from_keywords({path: words for path, words in rejected.items() if words})
     evidence = Evidence.merged([*parts, refused.as_rejections()])
     banned = {fold(word) for word in names} | _blocked(sources.block, labels.values())

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,7 +17,7 @@ from es_cmrm.sources.labels import read_labels
 from es_cmrm.sources.metadata import Metadata, merge, read_sidecar
 from es_cmrm.sources.stores import File, PathMatcher
 from es_cmrm.text import fold
-from es_cmrm.workflows.corrections import Correction, read_corrections
+from es_cmrm.workflows.corrections import Correction, Decisions
 from es_cmrm.workflows.listing import Listing
 from es_cmrm.workflows.options import Catalogue, Sources
 
@@ -85,11 +84,7 @@ class Labelling:
     def __init__(self, listing: Listing, sources: Sources, engine: Callable[[], Engine]) -> None:
         self.sources = sources
         self._listing, self._engine = listing, engine
-        self._by_path: dict[str, list[Correction]] = defaultdict(list)
-        self._by_content: dict[str, list[Correction]] = defaultdict(list)
-        for correction in read_corrections(listing.store.name):
-            self._by_path[correction.path].append(correction)
-            self._by_content[correction.content_hash].append(correction)
+        self._decisions = Decisions(listing.store.name)
 
     @cached_property
     def catalogue(self) -> CatalogueContents:
@@ -120,6 +115,10 @@ class Labelling:
             )
         return labels
 
+    def find(self, written: str) -> str | None:
+        """The picture that a log names, by its path or by its id in the catalogue."""
+        return self._listing.matcher.find(self.catalogue.paths.get(written, written))
+
     def outside(self, path: str) -> list[Label]:
         """What is said of a picture outside its own file and its sidecar."""
         listed = [self.listed[path]] if path in self.listed else []
@@ -127,13 +126,12 @@ class Labelling:
 
     def corrections(self, path: str, content_hash: str | None) -> list[Correction]:
         """The last decision on each keyword. Decisions follow a picture that was moved or copied."""
-        found = [*self._by_content.get(content_hash or "", ()), *self._by_path.get(path, ())]
-        return list({fold(each.keyword): each for each in found}.values())
+        return self._decisions.on(path, content_hash)
 
     @property
     def corrected(self) -> bool:
         """Whether anyone has reviewed a picture of this store."""
-        return bool(self._by_path)
+        return bool(self._decisions)
 
     def stamp(self, file: File, content_hash: str | None, salt: str = "") -> int:
         """A number that changes whenever a picture's document would, found with no read."""

@@ -43,6 +43,11 @@ class Listing:
         """Finds the pictures that label files and logs name."""
         return PathMatcher(self.files, self.store.name)
 
+    def forget(self) -> None:
+        """Walk the store again when its pictures are next asked for."""
+        for kept in ("files", "matcher"):
+            vars(self).pop(kept, None)
+
     def hides(self, path: str) -> bool:
         """Whether a path may be there although the walk did not show it."""
         return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in self.unlisted)

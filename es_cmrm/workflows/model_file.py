@@ -94,11 +94,11 @@ class TrainedModel:
         arrays = {
             "about": np.frombuffer(json.dumps(about).encode(), np.uint8),
             "prior": model.prior,
-            **_named("exemplars", _judged_arrays(model.exemplars, model.evidence)),
-            **_named("rejected", _judged_arrays(model.rejected, model.rejections)),
-            **_named("codebook", self.codebook.arrays() if self.codebook else {}),
-            **_named("detectors", vars(model.detectors) if model.detectors else {}),
-            **_named("calibration", vars(model.calibration)),
+            **named("exemplars", _judged_arrays(model.exemplars, model.evidence)),
+            **named("rejected", _judged_arrays(model.rejected, model.rejections)),
+            **named("codebook", self.codebook.arrays() if self.codebook else {}),
+            **named("detectors", vars(model.detectors) if model.detectors else {}),
+            **named("calibration", vars(model.calibration)),
         }
         return safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()})
 
@@ -137,22 +137,22 @@ def _fingerprint(data: bytes) -> str:
 
 def _assembled(about: dict[str, Any], arrays: Arrays) -> TrainedModel:
     def judged(name: str) -> tuple[Pictures, Evidence]:
-        own = _part(name, arrays)
+        own = part(name, arrays)
         blobs, weights, rejections = (
-            _sparse(_part(matrix, own)) for matrix in ("blobs", "weights", "rejections")
+            _sparse(part(matrix, own)) for matrix in ("blobs", "weights", "rejections")
         )
         names = tuple(about["pictures"][name]), tuple(about["words"])
         return Pictures(own["vectors"], blobs), Evidence(*names, weights, rejections, own["trust"])
 
     settings, quality = about["settings"], about["quality"]
-    detectors, codebook = _part("detectors", arrays), _part("codebook", arrays)
+    detectors, codebook = part("detectors", arrays), part("codebook", arrays)
     model = Model(
         Settings(**settings | {"annotator": AnnotatorKind(settings["annotator"])}),
         *judged("exemplars"),
         *judged("rejected"),
         arrays["prior"],
         Detectors(**detectors) if detectors else None,
-        Calibration(**_part("calibration", arrays)),
+        Calibration(**part("calibration", arrays)),
         Quality(**quality | {"annotation": AnnotationQuality(**quality["annotation"])}),
     )
     return TrainedModel(
@@ -167,8 +167,8 @@ def _judged_arrays(pictures: Pictures, evidence: Evidence) -> Arrays:
     arrays: Arrays = {"vectors": pictures.vectors, "trust": evidence.trust}
     matrices = pictures.blobs, evidence.weights, evidence.rejections
     for name, matrix in zip(("blobs", "weights", "rejections"), matrices, strict=True):
-        parts = {part: getattr(matrix, part) for part in ("data", "indices", "indptr", "shape")}
-        arrays |= _named(name, parts)
+        parts = {key: getattr(matrix, key) for key in ("data", "indices", "indptr", "shape")}
+        arrays |= named(name, parts)
     return arrays
 
 
@@ -178,10 +178,12 @@ def _sparse(parts: Arrays) -> Sparse:
     return matrix
 
 
-def _named(group: str, arrays: Arrays) -> Arrays:
+def named(group: str, arrays: Arrays) -> Arrays:
+    """Some arrays, as one group in a file."""
     return {f"{group}.{name}": array for name, array in arrays.items() if array is not None}
 
 
-def _part(group: str, arrays: Arrays) -> Arrays:
+def part(group: str, arrays: Arrays) -> Arrays:
+    """One group of a file's arrays."""
     start = f"{group}."
     return {k.removeprefix(start): array for k, array in arrays.items() if k.startswith(start)}

@@ -9,16 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from es_cmrm.choices import AnnotatorKind, Preset
+from es_cmrm.choices import AnnotatorKind, Detector, Preset
 from es_cmrm.engine.connection import Connection
 from es_cmrm.errors import InputError, ModelError
 from es_cmrm.features.tasks import Describe, Description
 from es_cmrm.features.workers import Compute
 from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.codebook import Codebook, size_for
-from es_cmrm.models.detectors import Solver
 from es_cmrm.models.evidence import Evidence
-from es_cmrm.models.ridge import Ridge
+from es_cmrm.models.svm import solver_for
 from es_cmrm.models.training import Recipe, fit_model
 from es_cmrm.progress import tracked
 from es_cmrm.workflows.gathering import gather
@@ -40,13 +39,13 @@ class Training:
 
     preset: Preset | str | None = None
     annotator: AnnotatorKind | str | None = None
-    solver: Solver | None = None
+    detector: Detector | str | None = None
 
     def chosen(self, earlier: TrainedModel | None = None) -> tuple[Preset, Recipe]:
         """The preset and the recipe. A model that is trained again keeps its preset."""
         preset = Preset(self.preset or (earlier and earlier.preset) or Preset.BALANCED)
         annotator = AnnotatorKind(self.annotator or design(preset).annotator)
-        return preset, Recipe(annotator, self.solver or Ridge())
+        return preset, Recipe(annotator, solver_for(Detector(self.detector or Detector.RIDGE)))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,43 @@
+"""Terms in a stream that too few people have used so far."""
+
+import secrets
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+MOST_TERMS = 50_000
+_MOST_CLICKS = 16
+
+Held = tuple[str, int, int, float]
+"""A picture, its user's number, the clicks, and this term's share of them."""
+
+
+@dataclass
+class Pending:
+    """Holds a term's clicks, under a salted hash, until it has earned its place as a concept.
+
+    When there are too many terms, the one that has gone unused for longest is forgotten.
+    """
+
+    min_users: int
+    salt: str = field(default_factory=lambda: secrets.token_hex(16))
+    names_users: bool = False
+    held: OrderedDict[str, list[Held]] = field(default_factory=OrderedDict)
+
+    def add(self, key: str, click: Held) -> list[Held]:
+        """All of a term's clicks if this one has earned it its place, and otherwise none."""
+        digest = blake2b(key.encode(), digest_size=8, key=self.salt.encode()).hexdigest()
+        held = self.held.pop(digest, [])
+        witnesses = {self._witness(each) for each in held}
+        if len(witnesses | {self._witness(click)}) >= self.min_users:
+            return [*held, click]
+        if len(held) < _MOST_CLICKS or self._witness(click) not in witnesses:
+            held.append(click)
+        self.held[digest] = held
+        if len(self.held) > MOST_TERMS:
+            self.held.popitem(last=False)
+        return []
+
+    def _witness(self, click: Held) -> str | int:
+        picture, user, _, _ = click
+        return user if self.names_users else picture
