@@ -35,6 +35,12 @@ def fold(keyword: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", keyword).casefold().split())
 
 
+def inert(cell: object, lead: str = "'") -> object:
+    """A cell that a spreadsheet will not run: one that starts like a formula gets `lead` first."""
+    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
+    return f"{lead}{cell}" if risky else cell
+
+
 def tokens(text: str) -> list[str]:
     """The runs of letters, marks and digits in a text, folded."""
     runs = groupby(fold(text), lambda character: unicodedata.category(character)[0] in "LMN")

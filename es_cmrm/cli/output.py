@@ -48,9 +48,7 @@ def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
     """A table for spreadsheets, which would run a cell that starts like a formula."""
     import csv
 
-    def inert(cell: object) -> object:
-        risky = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-        return f"'{cell}" if risky else cell
+    from es_cmrm.text import inert
 
     csv.writer(file, lineterminator="\n").writerows(map(inert, row) for row in rows)
 

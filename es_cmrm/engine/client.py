@@ -73,13 +73,14 @@ class Engine:
     version: str
     serverless: bool
     send: Send = field(repr=False)
+    most_retries: int | None = None
 
     def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
         """The parsed reply, after waiting out a busy or restarting engine.
 
         `body` is JSON, or bytes of newline-delimited JSON. Parameters that are None are left out.
         """
-        for pause in PAUSES:
+        for pause in PAUSES[: self.most_retries]:
             try:
                 return self.request_once(method, path, body, **params)
             except (Refused, Unreachable) as error:

@@ -70,4 +70,30 @@ def read_corrections(store: str) -> list[Correction]:
             " WHERE store = ? AND accepted IS NOT NULL ORDER BY rowid",
             (store,),
         )
-        return [Correction(*row[:4], bool(row[4])) for row in rows]
+        return [Correction._make((*names, bool(accepted))) for *names, accepted in rows]
+
+
+def reviewed_keywords(store: str) -> set[tuple[str, str]]:
+    """The content hash and folded keyword of every decision on a store, withdrawn ones too."""
+    with _database() as database:
+        query = "SELECT content_hash, folded FROM corrections WHERE store = ?"
+        return set(database.execute(query, (store,)))
+
+
+class Decisions:
+    """The decisions that stand for a store, picture by picture. False if there are none."""
+
+    def __init__(self, store: str) -> None:
+        self._by_path: dict[str, list[Correction]] = {}
+        self._by_content: dict[str, list[Correction]] = {}
+        for correction in read_corrections(store):
+            self._by_path.setdefault(correction.path, []).append(correction)
+            self._by_content.setdefault(correction.content_hash, []).append(correction)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_path)
+
+    def on(self, path: str, content_hash: str | None) -> list[Correction]:
+        """The last decision on each keyword. They follow a picture that was moved or copied."""
+        found = [*self._by_content.get(content_hash or "", ()), *self._by_path.get(path, ())]
+        return list({fold(each.keyword): each for each in found}.values())

@@ -95,8 +95,8 @@ class Labelling:
     @cached_property
     def listed(self) -> dict[str, Label]:
         """The label of each picture that the label file or the catalogue names."""
-        sources, labels = self.sources, {}
-        said = []
+        sources, said = self.sources, []
+        labels: dict[str, Label] = {}
         if sources.labels:
             written = read_labels(
                 Path(sources.labels), fields=sources.fields, options=sources.table
@@ -125,7 +125,7 @@ class Labelling:
         return [*listed, folder_label(path)] if self.sources.folder_keywords else listed
 
     def corrections(self, path: str, content_hash: str | None) -> list[Correction]:
-        """The last decision on each keyword. Decisions follow a picture that was moved or copied."""
+        """The last decision on each keyword. Decisions follow a moved or copied picture."""
         return self._decisions.on(path, content_hash)
 
     @property
