@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.engines"]
+pytest_plugins = ["tests.support.engines", "tests.support.photos"]
 
 
 @pytest.fixture(scope="session")
@@ -23,3 +24,15 @@ def data():
     if not folder.is_dir():
         pytest.skip("the benchmark photos are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_home(tmp_path_factory):
+    """No test may touch the developer's own home or cluster. Tests share its feature cache."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("ES_CMRM_")]:
+            if not name.startswith(("ES_CMRM_TEST_", "ES_CMRM_WEIGHTS")):
+                patch.delenv(name)
+        patch.setenv("ES_CMRM_HOME", str(folder))
+        yield folder

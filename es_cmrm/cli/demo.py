@@ -36,7 +36,8 @@ def demo(url: "Connection", name: options.Index = "demo") -> None:
     where = f"--index {name}" + (f" --url {searcher.engine.url}" if url.url else "")
     print(
         f"\nThe same search from any client:\n\n"
-        f"  curl -s '{searcher.engine.url}/{name}/_search?pretty' -H 'Content-Type: application/json' \\\n"
+        f"  curl -s '{searcher.engine.url}/{name}/_search?pretty' \\\n"
+        f"    -H 'Content-Type: application/json' \\\n"
         f"    -d {body}\n\n"
         f"Try another:           es-cmrm search coffee grass {where}\n"
         f"Look at the pictures:  es-cmrm serve {where}"

@@ -107,7 +107,8 @@ def documents(facts: Sequence[Facts], said: Annotations, *, bm25: bool = False) 
     manual = np.full(len(said.words) + 1, MANUAL_PROBABILITY)
     # The last entry is for keywords that the model does not know.
     manual_floors = np.append(said.floors, said.floors.min())
-    manual_weights = rounded(manual / manual_floors), repeats(manual, manual_floors)
+    manual_weights = rounded(manual / manual_floors).tolist()
+    manual_counts = repeats(manual, manual_floors).tolist()
 
     for fact, weights, confidences, caption, blobs in zip(
         facts,
@@ -126,7 +127,7 @@ def documents(facts: Sequence[Facts], said: Annotations, *, bm25: bool = False) 
         for word in fact.manual_keywords:
             feature = feature_name(word[:_LONGEST_KEYWORD])
             column = column_of.get(feature, -1)
-            terms[feature] = (word, *(values[column].item() for values in manual_weights))
+            terms[feature] = (word, manual_weights[column], manual_counts[column])
             confidence[feature] = (word if column < 0 else said.words[column], 1.0)
         yield {
             **{name: value for name, value in vars(fact).items() if value or value == 0},

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,14 @@ class NeuralEncoder:
 
     @property
     def side(self) -> int:
-        return PATCH * round(self.patches**0.5)
+        return PATCH * round(sqrt(self.patches))
 
     def prepare(self) -> None:
         self.checkpoint.compiled(int8=not _has_cuda())
 
     def grid(self, picture: Image.Image) -> tuple[int, int]:
         """Rows and columns of patches, in the picture's own proportions."""
-        short = max(round((self.patches * min(picture.size) / max(picture.size)) ** 0.5), 2)
+        short = max(round(sqrt(self.patches * min(picture.size) / max(picture.size))), 2)
         long = round(self.patches / short)
         return (short, long) if picture.width >= picture.height else (long, short)
 

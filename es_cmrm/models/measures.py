@@ -54,4 +54,5 @@ def average_precision(scores: Floats, relevant: Flags) -> Floats:
     queries, places = np.nonzero(found)
     hits = np.arange(1, len(queries) + 1) - np.searchsorted(queries, queries)
     sums = np.bincount(queries, hits / (places + 1), minlength=len(scores))
-    return sums / np.maximum(relevant.sum(axis=1), 1)
+    precision: Floats = sums / np.maximum(relevant.sum(axis=1), 1)
+    return precision

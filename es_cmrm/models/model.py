@@ -1,5 +1,6 @@
 """A trained model: from pictures to word distributions, and from words to blob distributions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +18,7 @@ from es_cmrm.models.measures import AnnotationQuality
 from es_cmrm.models.relevance import BlobRelevance, ContinuousRelevance
 from es_cmrm.models.settings import Settings
 
-BASELINES = {
+BASELINES: dict[AnnotatorKind, Callable[[Pictures, Evidence], Annotator]] = {
     AnnotatorKind.COOCCURRENCE: Cooccurrence.fit,
     AnnotatorKind.TRANSLATION: Translation.fit,
 }

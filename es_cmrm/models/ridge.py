@@ -17,7 +17,7 @@ _JITTER = 1e-3
 
 @dataclass(frozen=True)
 class Nystrom:
-    """Explicit features φ with φ(x)·φ(y) ≈ kernel(x, y), exactly so for the landmarks themselves."""
+    """Explicit features φ with φ(x)·φ(y) ≈ kernel(x, y), and exactly so for the landmarks."""
 
     landmarks: Floats
     root: Floats

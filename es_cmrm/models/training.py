@@ -76,7 +76,7 @@ def fit_model(pictures: Pictures, evidence: Evidence, recipe: Recipe) -> Model:
         pictures[rejected],
         evidence.of_pictures(rejected),
         tuner.prior,
-        tuner.fit and tuner.fit.detectors,
+        tuner.fit.detectors if tuner.fit else None,
         calibration,
         tuner.quality(settings, probabilities),
     )
@@ -131,7 +131,7 @@ class Tuner:
         if rows is not None:
             scores, detected = (
                 self.training.scores(rows, settings),
-                self.fit and self.fit.held_out(rows),
+                self.fit.held_out(rows) if self.fit else None,
             )
         else:
             unblended = ("detector_share", "contrast", "rarity", "least_total")

@@ -108,7 +108,7 @@ class TrainingSet:
 
 
 class _Queries(NamedTuple):
-    """Queries of one length, put to one part. words: (queries, length). relevant: (queries, part)."""
+    """One part's queries of one length. words: (queries, length). relevant: (queries, part)."""
 
     part: slice
     words: Ints

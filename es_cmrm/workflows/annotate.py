@@ -100,7 +100,7 @@ def _described(
 
 
 def draw_regions(image: Path | str, model: TrainedModel | Path | str, out: Path | str) -> None:
-    """Draw a picture's regions, each with whichever of its words best explains that region's blob."""
+    """Draw a picture's regions, each with the picture's word that best explains its blob."""
     from es_cmrm.evaluation import drawing
 
     trained = model if isinstance(model, TrainedModel) else load_model(model)

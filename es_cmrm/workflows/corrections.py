@@ -73,6 +73,14 @@ def read_corrections(store: str) -> list[Correction]:
         return [Correction._make((*names, bool(accepted))) for *names, accepted in rows]
 
 
+def last_change() -> int | None:
+    """A number that changes when any process saves a decision."""
+    try:
+        return (home() / FILE_NAME).stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
 def reviewed_keywords(store: str) -> set[tuple[str, str]]:
     """The content hash and folded keyword of every decision on a store, withdrawn ones too."""
     with _database() as database:

@@ -57,5 +57,5 @@ def check_whole(
         if lost := sorted(before.keys() - after.keys() - set(pruned if store == own_store else ())):
             raise EngineError(
                 f"The index keeps its old model: {len(lost)} pictures of {store} are neither "
-                f"readable nor cached ({examples(lost)}). Restore them, or add --force to drop them."
+                f"readable nor cached ({examples(lost)}). Restore them, or drop them by --force."
             )

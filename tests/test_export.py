@@ -1,0 +1,54 @@
+import csv
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from es_cmrm import predictions
+from tests.support.photos import TAGGED, by_path, run, scene, write_labels
+
+FIRST = scene(TAGGED)
+
+
+@pytest.fixture
+def indexed(cli, untagged, scenes, scenes_model, tmp_path):
+    shutil.copy(untagged / FIRST, untagged / "=cmd().jpg")
+    labels = write_labels(tmp_path / "l.csv", {FIRST: scenes.truth[FIRST][:1]})
+    cli("index", untagged, "--model", scenes_model, "--labels", labels)
+    return untagged
+
+
+def test_csv_has_confident_predictions_as_inert_text(cli, indexed, scenes, tmp_path):
+    cli("export", "--csv", tmp_path / "out.csv", "--min-confidence", 0.8)
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    said = {(row["image"], row["predicted_keyword"]) for row in rows}
+    manual = scenes.truth[FIRST][0]
+    assert ("'=cmd().jpg", manual) in said
+    assert (FIRST, manual) not in said
+    assert min(float(row["confidence"]) for row in rows) >= 0.8
+    right = [word in scenes.truth[path] for path, word in said if path in scenes.truth]
+    assert sum(right) >= 0.9 * len(right) > 15
+    run("train", indexed, "--labels", tmp_path / "out.csv", "--model", tmp_path / "m", status=1)
+
+
+def test_sidecars_are_not_mistaken_for_human_keywords(cli, indexed, engine, engine_url, index_name):
+    originals = {path: path.read_bytes() for path in indexed.iterdir()}
+    assert "Wrote 13 sidecars" in cli("export", "--xmp").stderr
+    assert "Wrote 0 sidecars" in cli("export", "--xmp").stderr
+    assert all(path.read_bytes() == content for path, content in originals.items())
+    cli("index", indexed)
+    assert [
+        path for path, each in by_path(engine, index_name).items() if "manual_keywords" in each
+    ] == [FIRST]
+    if not shutil.which("exiftool"):
+        pytest.skip("ExifTool is not installed, so it did not read the sidecars")
+    path = scene(TAGGED + 1)
+    read = subprocess.run(
+        ["exiftool", "-j", "-sep", ";", "-Subject", indexed / f"{path}.xmp"], capture_output=True
+    )
+    expected = {
+        each.keyword for each in predictions(index=index_name, url=engine_url) if each.path == path
+    }
+    assert set(json.loads(read.stdout)[0]["Subject"].split(";")) == expected
