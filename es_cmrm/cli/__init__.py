@@ -15,6 +15,7 @@ from es_cmrm.cli import (
     manage,
     node,
     search,
+    serve,
     train,
 )
 from es_cmrm.cli.output import reporting
@@ -35,6 +36,7 @@ for command in (
     learn.learn,
     evaluate.evaluate,
     audit.audit,
+    serve.serve,
     export.export,
     manage.status,
     manage.create_index,

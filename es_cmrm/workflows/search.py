@@ -120,6 +120,7 @@ class Searcher:
         min_confidence: float = 0,
         filters: Sequence[Json] = (),
         exact: bool = False,
+        generation: Generation | None = None,
     ) -> Query:
         """The request for some words. A caller may add to its body before sending it."""
         if not (min(size, offset) >= 0 and size + offset <= MOST_HITS):
@@ -128,7 +129,7 @@ class Searcher:
             raise UsageError(f"A query can have {LONGEST_QUERY} characters at most.")
         if not 0 <= min_confidence <= 1:
             raise UsageError("--min-confidence is a probability, from 0 to 1.")
-        method, generation = Method(method), self.generation()
+        method, generation = Method(method), generation or self.generation()
         queries = Queries(generation.prefix)
         words, strangers = self._parse(generation, text)
         unknown = {word: self.vocabulary(generation)[1].suggest(word) for word in strangers}

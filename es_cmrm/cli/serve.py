@@ -1,0 +1,52 @@
+"""`es-cmrm serve`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from es_cmrm.choices import DEFAULT_INDEX
+from es_cmrm.cli import options
+from es_cmrm.cli.groups import with_options
+
+if TYPE_CHECKING:
+    from es_cmrm import Compute, Connection, Sources, Training
+
+
+@with_options(
+    sources=options.sources,
+    training=options.training,
+    url=options.connection,
+    compute=options.compute,
+)
+def serve(
+    sources: "Sources",
+    training: "Training",
+    url: "Connection",
+    compute: "Compute",
+    store: Annotated[
+        str | None,
+        Argument(metavar="[STORE]", help="The pictures to tag and review; by default the index's."),
+    ] = None,
+    name: options.Index = DEFAULT_INDEX,
+    host: Annotated[
+        str, Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Another host name that leads here. Repeatable."),
+    ] = None,
+    log_clicks: Annotated[
+        Path | None, Option(metavar="FILE", help="Append result clicks to this CSV file.")
+    ] = None,
+) -> None:
+    """Search, tag and review in a browser."""
+    from es_cmrm.web.server import serve
+    from es_cmrm.workflows.gallery import Gallery
+    from es_cmrm.workflows.reviewing import Review
+
+    review = Review(Gallery(store, name, url), sources, training, compute)
+    with suppress(KeyboardInterrupt):
+        serve(review, host, port, allow_host or (), log_clicks)

@@ -1,0 +1,50 @@
+"""The application: the page, its endpoints, and the guard in front of both."""
+
+import mimetypes
+from collections.abc import Collection
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+
+from es_cmrm.errors import EsCmrmError, UsageError
+from es_cmrm.web import api
+from es_cmrm.web.guard import Guard
+from es_cmrm.web.problems import problem_of
+from es_cmrm.workflows.click_log import ClickLog
+from es_cmrm.workflows.reviewing import Review
+
+STATIC = Path(__file__).with_name("static")
+VIEWS = ("/", "/picture", "/review", "/tag")
+
+
+def application(
+    review: Review,
+    clicks: ClickLog | None = None,
+    token: str | None = None,
+    names: Collection[str] = (),
+) -> Guard:
+    """An ASGI application. With a token it also answers to addresses, and to these host names."""
+    # FastAPI's own documentation pages load scripts from other sites.
+    app = FastAPI(title="es-cmrm", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.include_router(api.searching(review.gallery, clicks), prefix="/api")
+    app.include_router(api.correcting(review), prefix="/api")
+    # Windows may have another type on record, with which a browser runs no module.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for view in VIEWS:
+        app.add_route(view, lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
+    for expected in (EsCmrmError, RequestValidationError):
+        app.add_exception_handler(expected, _failure)
+    return Guard(app, token, {name.lower() for name in names})
+
+
+def _failure(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, RequestValidationError):
+        error = UsageError(
+            " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors())
+        )
+    status, problem = problem_of(error)
+    return JSONResponse(vars(problem), status)

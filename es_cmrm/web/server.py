@@ -1,0 +1,73 @@
+"""Listen on an address, with a token wherever other machines could reach it."""
+
+import logging
+import os
+import re
+import secrets
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+
+import uvicorn
+
+from es_cmrm.errors import EsCmrmError, UsageError
+from es_cmrm.web.app import application
+from es_cmrm.web.guard import is_loopback
+from es_cmrm.workflows.click_log import ClickLog
+from es_cmrm.workflows.reviewing import Review
+
+log = logging.getLogger("es_cmrm")
+
+
+def token_for(host: str, names: Sequence[str]) -> str | None:
+    """The token in ES_CMRM_TOKEN, or a new one if the server is not for this machine alone."""
+    if token := os.environ.get("ES_CMRM_TOKEN"):
+        if not re.fullmatch(r"[\w.~-]{16,}", token, re.ASCII):
+            raise UsageError("ES_CMRM_TOKEN must have at least 16 letters, digits, '-' or '_'.")
+        return token
+    return None if is_loopback(host) and not names else secrets.token_urlsafe(24)
+
+
+def serve(
+    review: Review, host: str, port: int, names: Sequence[str] = (), clicks: Path | None = None
+) -> None:
+    """Answer requests until interrupted. `names` are other host names that lead here."""
+    token = token_for(host, names)
+    gallery = review.gallery
+    if not (gallery.named_store or gallery.generation()):
+        raise EsCmrmError(
+            f"Index {gallery.searcher.index} has no pictures. Name another with --index, "
+            "or start from a folder with `es-cmrm serve STORE`."
+        )
+    if clicks:
+        log.info("Logging clicks on the pictures of %s.", gallery.store())
+    known = [host, socket.gethostname(), *names]
+    app = application(review, ClickLog(clicks) if clicks else None, token, known)
+    with _listen(host, port) as listener:
+        everywhere = listener.getsockname()[0] in ("0.0.0.0", "::")
+        shown = socket.gethostname() if everywhere else f"[{host}]" if ":" in host else host
+        # A token that the owner chose stays out of the terminal and its logs.
+        secret = "$ES_CMRM_TOKEN" if os.environ.get("ES_CMRM_TOKEN") else token
+        address = f"http://{shown}:{listener.getsockname()[1]}/"
+        log.info(
+            "Open %s%s and press Ctrl-C to stop.", address, f"?token={secret}" if token else ""
+        )
+        # An access log would hold the token and people's queries.
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, server_header=False, ws="none"
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        raise EsCmrmError(
+            f"Cannot listen on {host}, port {port}: {reason}. Choose another --host or --port."
+        ) from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
