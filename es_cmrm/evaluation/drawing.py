@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from scipy import ndimage
 
-from es_cmrm.arrays import Flags, Floats
+from es_cmrm.arrays import Flags, Floats, Ints
 
 LONGER_SIDE = 960
 SHORTEST_SIDE = 120
 OUTLINE_WIDTH = 3
 TINT = 0.14
+BLUR = 0.7  # In cells of the region map: most of a patch, but nothing to a segmented region.
 SMALLEST_SHARE = 0.015  # More than one patch of an 8 × 12 grid, less than any segmented region.
 TEXT_SIZES = (24, 19, 15)
 # Linux, macOS and Windows; the later ones have Chinese, Japanese and Korean.
@@ -56,6 +57,17 @@ def draw_regions(
     for word, depths in areas:
         _write(canvas, word, colours[word], depths)
     return canvas
+
+
+def likeliest(region_map: NDArray[np.int32], scores: Floats) -> Ints:
+    """(regions,): the best column of (regions, words) scores, with a say for the neighbours."""
+    shares = (scores + 1e-9) / (scores + 1e-9).sum(axis=1, keepdims=True)
+    inside = region_map >= 0
+    blurred = ndimage.gaussian_filter(shares[region_map] * inside[..., None], BLUR, axes=(0, 1))
+    totals = np.zeros_like(shares)
+    np.add.at(totals, region_map[inside], blurred[inside])
+    columns: Ints = totals.argmax(axis=1)
+    return columns
 
 
 def named_areas(region_map: NDArray[np.int32], words: Sequence[str]) -> list[tuple[str, Flags]]:

@@ -117,10 +117,7 @@ def draw_regions(image: Path | str, model: TrainedModel | Path | str, out: Path 
     (caption,) = said.best(CAPTION_LENGTH)
     blobs = trained.codebook.assign(described.features.regions)
     given_blob = Cooccurrence.fit(learned.exemplars, learned.evidence).table[blobs][:, caption]
-    lift = given_blob.toarray() / learned.prior[caption] ** 0.5 + 1e-9
-    words = [
-        said.words[caption[n]] for n in (lift * said.probabilities[0, caption] ** 0.5).argmax(1)
-    ]
     regions = task.encoder.region_map(decode(data, task.encoder.side).image)
+    words = [said.words[n] for n in caption[drawing.likeliest(regions, given_blob.toarray())]]
     with replacing(Path(out)) as scratch:
         drawing.draw_regions(decode(data, _DRAWN_SIDE).image, regions, words).save(scratch, "PNG")
