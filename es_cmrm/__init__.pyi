@@ -28,8 +28,10 @@ from .workflows.model_file import load_model as load_model
 from .workflows.options import Catalogue as Catalogue
 from .workflows.options import Layout as Layout
 from .workflows.options import Sources as Sources
+from .workflows.report import write_report as write_report
 from .workflows.search import Hit as Hit
 from .workflows.search import Searcher as Searcher
 from .workflows.search import search as search
 from .workflows.train import Training as Training
 from .workflows.train import train as train
+from .workflows.trec import write_runs as write_runs

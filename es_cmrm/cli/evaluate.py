@@ -9,45 +9,87 @@ from typer import Option
 from es_cmrm.choices import DEFAULT_INDEX, Method
 from es_cmrm.cli import options
 from es_cmrm.cli.groups import with_options
-from es_cmrm.cli.output import print_json, print_table
+from es_cmrm.cli.output import print_json, print_table, say
+from es_cmrm.errors import UsageError
 
 if TYPE_CHECKING:
     from es_cmrm import Connection, TableOptions
+    from es_cmrm.evaluation.results import Evaluation
 
 
 @with_options(table=options.table, url=options.connection)
 def evaluate(
-    labels: Annotated[Path, Option(help="A table of image,keywords: the truth.")],
     table: "TableOptions",
     url: "Connection",
+    labels: Annotated[Path | None, Option(help="A table of image,keywords: the truth.")] = None,
+    topics: Annotated[Path | None, Option(help="TREC topics: your own queries.")] = None,
+    qrels: Annotated[Path | None, Option(help="TREC judgments for the topics.")] = None,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", dir_okay=False, help="Write a report.")
+    ] = None,
+    runs: Annotated[
+        Path | None, Option(metavar="FOLDER", file_okay=False, help="Write TREC runs here.")
+    ] = None,
     name: options.Index = DEFAULT_INDEX,
     method: Annotated[list[Method] | None, Option(help="Only this method. Repeatable.")] = None,
     store: Annotated[str | None, Option(help="The judged store, as `status` names it.")] = None,
+    caption_length: Annotated[int, Option(help="Judge this many words of each caption.")] = 5,
     exact: Annotated[
         bool, Option("--exact", help="Take DRCMRM's queries from the model file.")
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score an index against true labels, through real engine queries."""
+    """Score an index against true labels or TREC judgments, through real engine queries."""
     from es_cmrm.workflows.evaluate import evaluate
+    from es_cmrm.workflows.report import write_report
+    from es_cmrm.workflows.trec import write_runs
 
+    if topics and not (qrels or runs):
+        raise UsageError("Add --qrels FILE to score the topics, or --runs FOLDER to answer them.")
+    if report and report.resolve() in {each.resolve() for each in (labels, topics, qrels) if each}:
+        raise UsageError(f"--report would overwrite {report}. Name another file.")
     found = evaluate(
-        labels, method or list(Method), index=name, url=url, store=store, table=table, exact=exact
+        labels,
+        method or list(Method),
+        topics=topics,
+        qrels=qrels,
+        index=name,
+        url=url,
+        store=store,
+        table=table,
+        caption_length=caption_length,
+        exact=exact,
     )
+    (_print_json if as_json else _print_text)(found)
+    if runs:
+        write_runs(found, runs)
+        say(f"Wrote the runs to {runs}.")
+    if report:
+        write_report(found, report)
+        say(f"Wrote {report}.")
+
+
+def _print_json(found: "Evaluation") -> None:
+    annotation = asdict(found.annotation.summary())
+    print_json(
+        {
+            "annotation": annotation if found.annotation.words else dict.fromkeys(annotation),
+            "retrieval": {
+                method: {length: asdict(each) for length, each in row.items()}
+                for method, row in found.retrieval.items()
+            },
+        }
+    )
+
+
+def _print_text(found: "Evaluation") -> None:
     annotation, retrieval = found.annotation.summary(), found.retrieval
-    if as_json:
-        figures = {m: {n: asdict(each) for n, each in row.items()} for m, row in retrieval.items()}
-        print_json({"annotation": asdict(annotation), "retrieval": figures})
-        return
-    print(
-        f"Annotation: precision {annotation.precision:.3f}, recall {annotation.recall:.3f}, "
-        f"F1 {annotation.f1:.3f}, {annotation.words_recalled} words recalled.\n"
-    )
-    first = next(iter(retrieval.values()))
-    print_table(
-        [
-            ("mAP by query length", *first),
-            ("queries", *(each.queries for each in first.values())),
-            *((m, *(f"{each.map:.3f}" for each in row.values())) for m, row in retrieval.items()),
-        ]
-    )
+    if words := len(found.annotation.words):
+        print(
+            f"Annotation: precision {annotation.precision:.3f}, recall {annotation.recall:.3f}, "
+            f"F1 {annotation.f1:.3f}, {annotation.words_recalled} of {words} words recalled.\n"
+        )
+    if first := next(iter(retrieval.values())):
+        rows = ((m, *(f"{each.map:.3f}" for each in row.values())) for m, row in retrieval.items())
+        counts = ("queries", *(each.queries for each in first.values()))
+        print_table([("mAP by query length", *first), counts, *rows])

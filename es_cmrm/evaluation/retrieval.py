@@ -10,6 +10,7 @@ import ir_measures
 from es_cmrm.models.measures import LONGEST_QUERY, shared_queries
 
 MOST_TOPICS_OF_A_LENGTH = 2000
+RECALL_LEVELS = tuple(tenths / 10 for tenths in range(11))
 
 Run = dict[str, dict[str, float]]
 """For each topic's id, each returned picture's score by its path."""
@@ -17,11 +18,20 @@ Run = dict[str, dict[str, float]]
 
 @dataclass(frozen=True)
 class Topic:
-    """A query as keywords, and each relevant picture's grade by its path."""
+    """A query as keywords, and each relevant picture's grade by its path.
+
+    unknown: the query's other words, which the index cannot search for.
+    """
 
     id: str
     words: tuple[str, ...]
     relevant: dict[str, int]
+    unknown: tuple[str, ...] = ()
+
+    @property
+    def length(self) -> int:
+        """How many words were asked for."""
+        return max(len(self.words) + len(self.unknown), 1)
 
 
 @dataclass(frozen=True)
@@ -50,17 +60,47 @@ def keyword_topics(truth: Mapping[str, Collection[str]]) -> list[Topic]:
     ]
 
 
+def ranking(hits: Mapping[str, float]) -> list[str]:
+    """Paths, best first. Ties fall as they do in trec_eval."""
+    return sorted(hits, key=lambda path: (hits[path], path), reverse=True)
+
+
 def measured(measure: str, topics: Sequence[Topic], run: Run) -> dict[str, float]:
     """A measure such as `AP` or `nDCG@100` for each topic. One with no hit scores 0."""
+    return _measured([measure], topics, run)[0]
+
+
+def precision_curve(topics: Sequence[Topic], run: Run) -> list[float]:
+    """Mean interpolated precision at each of the `RECALL_LEVELS`."""
+    levels = _measured([f"IPrec@{level}" for level in RECALL_LEVELS], topics, run)
+    return [fmean(each.values()) for each in levels]
+
+
+def _measured(names: Sequence[str], topics: Sequence[Topic], run: Run) -> list[dict[str, float]]:
     qrels = {topic.id: topic.relevant for topic in topics}
-    answered = {id: hits for id, hits in run.items() if hits and id in qrels}
-    found = ir_measures.iter_calc([ir_measures.parse_measure(measure)], qrels, answered)
-    return dict.fromkeys(qrels, 0.0) | {each.query_id: each.value for each in found}
+    values = {ir_measures.parse_measure(name): dict.fromkeys(qrels, 0.0) for name in names}
+    if answered := {id: hits for id, hits in run.items() if hits and id in qrels}:
+        for each in ir_measures.iter_calc(list(values), qrels, answered):
+            values[each.measure][each.query_id] = each.value
+    return list(values.values())
 
 
-def by_length(topics: Sequence[Topic], precision: Mapping[str, float]) -> dict[int, Summary]:
-    """mAP for each number of query words."""
-    values: dict[int, list[float]] = {}
+def by_length(topics: Sequence[Topic], values: Mapping[str, float]) -> dict[int, list[float]]:
+    """The topics' values, grouped by the number of query words."""
+    groups: dict[int, list[float]] = {}
     for topic in topics:
-        values.setdefault(len(topic.words), []).append(precision[topic.id])
-    return {length: Summary(len(each), fmean(each)) for length, each in sorted(values.items())}
+        groups.setdefault(topic.length, []).append(values[topic.id])
+    return dict(sorted(groups.items()))
+
+
+def summarised(topics: Sequence[Topic], precision: Mapping[str, float]) -> dict[int, Summary]:
+    """mAP for each number of query words."""
+    return {n: Summary(len(each), fmean(each)) for n, each in by_length(topics, precision).items()}
+
+
+def wilcoxon(first: Sequence[float], second: Sequence[float]) -> float:
+    """The two-sided p-value of the signed-rank test, for two methods' values on the same topics."""
+    from scipy import stats  # Slow to import.
+
+    differences = [one - other for one, other in zip(first, second, strict=True) if one != other]
+    return float(stats.wilcoxon(differences).pvalue) if differences else 1.0

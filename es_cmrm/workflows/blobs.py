@@ -28,7 +28,7 @@ def train_blobs(
     fixed: Mapping[str, Any] | None = None,
 ) -> TrainedModel:
     """Train on (pictures, blobs) counts and each picture's keywords. `fixed` pins `Settings`."""
-    pictures = Pictures.from_blobs(counts)
+    pictures = _pictures(counts)
     if len(pictures) != len(keywords):
         raise UsageError(
             f"There are {len(pictures)} rows of counts and {len(keywords)} of keywords."
@@ -47,9 +47,11 @@ def index_blobs(
     url: Connection | str | None = None,
 ) -> None:
     """Serve a new generation that holds just these pictures, each under its path."""
-    pictures, blobs = Pictures.from_blobs(counts), trained.model.exemplars.blobs.shape[1]
+    pictures, blobs = _pictures(counts), trained.model.exemplars.blobs.shape[1]
     if pictures.blobs.shape != (len(paths), blobs):
         raise UsageError(f"The counts must have a row for each path, and {blobs} columns.")
+    if len(set(paths)) < len(paths):
+        raise UsageError("Each picture needs a path of its own.")
     engine = connect(url)
     with exclusively(engine, index):
         served = generations.find(engine, index)
@@ -72,3 +74,11 @@ def index_blobs(
                 raise EngineError(f"{path}: {refusal}")
         generations.refresh(engine, new.pictures)
         generations.promote(engine, new, served)
+
+
+def _pictures(counts: Sparse | Ints) -> Pictures:
+    pictures = Pictures.from_blobs(counts)
+    values = pictures.blobs.data
+    if pictures.blobs.ndim != 2 or not ((values >= 0) & (values % 1 == 0)).all():
+        raise UsageError("The counts must be a (pictures, blobs) table of whole numbers from 0.")
+    return pictures

@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from es_cmrm.batching import batched
@@ -12,40 +11,24 @@ from es_cmrm.engine.client import Json, to_json
 from es_cmrm.engine.connection import Connection
 from es_cmrm.engine.queries import Queries
 from es_cmrm.engine.words import BlobModel
-from es_cmrm.errors import InputError
+from es_cmrm.errors import InputError, UsageError
 from es_cmrm.evaluation.annotation import WordFigures
-from es_cmrm.evaluation.retrieval import Run, Summary, Topic, by_length, keyword_topics, measured
+from es_cmrm.evaluation.results import Evaluation
+from es_cmrm.evaluation.retrieval import Run, Topic, keyword_topics
+from es_cmrm.models.annotator import CAPTION_LENGTH
 from es_cmrm.progress import tracked
-from es_cmrm.sources.labels import TableOptions, read_labels
+from es_cmrm.sources.labels import read_labels
 from es_cmrm.sources.paths import PathMatcher
+from es_cmrm.sources.tables import DEFAULTS, TableOptions
 from es_cmrm.text import fold
 from es_cmrm.workflows.labelling import matched
 from es_cmrm.workflows.search import Searcher, our_fields
+from es_cmrm.workflows.trec import Judgments
 
 log = logging.getLogger("es_cmrm")
 
 DEPTH = 1000
 _QUERIES_IN_A_REQUEST = 40
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """The captions' figures, and each method's answers to the topics."""
-
-    store: str
-    annotation: WordFigures
-    topics: list[Topic]
-    runs: dict[Method, Run]
-
-    @cached_property
-    def average_precision(self) -> dict[Method, dict[str, float]]:
-        """Each method's AP for each topic's id."""
-        return {method: measured("AP", self.topics, run) for method, run in self.runs.items()}
-
-    @property
-    def retrieval(self) -> dict[Method, dict[int, Summary]]:
-        """Each method's mAP by query length."""
-        return {m: by_length(self.topics, each) for m, each in self.average_precision.items()}
 
 
 class Examiner:
@@ -64,8 +47,15 @@ class Examiner:
         for hit in searcher.engine.scan(self.generation.pictures, body):
             document = our_fields(hit, self.generation)
             stores.setdefault(document["store"], {})[document["path"]] = document
+        if store and store not in stores:
+            raise InputError(
+                f"Index {searcher.index} has no store {store}: only {', '.join(stores)}."
+            )
         matchers = {name: PathMatcher(documents, name) for name, documents in stores.items()}
-        found = {name: sum(map(bool, map(m.find, named))) for name, m in matchers.items()}
+        found = {
+            name: sum(map(bool, map(matcher.find, named))) if named else len(stores[name])
+            for name, matcher in matchers.items()
+        }
         self.store = store or max(found, key=found.__getitem__, default="")
         if not found.get(self.store):
             raise InputError(f"None of the judged pictures is in index {searcher.index}.")
@@ -111,34 +101,59 @@ class Examiner:
                 run[topic.id] = {h["fields"][path][0]: h["_score"] for h in reply["hits"]["hits"]}
         return run
 
+    def truth(self, labels: Mapping[str, Collection[str]], source: object) -> dict[str, set[str]]:
+        """The labels by the store's paths, and in the model's spellings."""
+        spelling = {fold(word): word for word in self.words}
+        truth: dict[str, set[str]] = {}
+        for path, words in matched(labels, self.matcher, source):
+            truth.setdefault(path, set()).update(spelling.setdefault(fold(w), w) for w in words)
+        return truth
+
 
 def evaluate(
-    labels: Mapping[str, Collection[str]] | Path | str,
+    labels: Mapping[str, Collection[str]] | Path | str | None = None,
     methods: Sequence[Method | str] = tuple(Method),
     *,
+    topics: Path | str | None = None,
+    qrels: Path | str | None = None,
     index: str = DEFAULT_INDEX,
     url: Connection | str | None = None,
     store: str | None = None,
-    table: TableOptions | None = None,
+    table: TableOptions = DEFAULTS,
+    caption_length: int = CAPTION_LENGTH,
     exact: bool = False,
 ) -> Evaluation:
-    """Judge an index by a label file, or by keywords by path. Unlabelled pictures are not ranked.
+    """Judge an index by a label file or keywords by path, by TREC topics and qrels, or by both.
 
+    Queries made from labels rank only the labelled pictures; TREC topics rank the whole store.
     `exact` takes DRCMRM's query models from the model file instead of the cluster.
     """
-    source = "The labels" if isinstance(labels, Mapping) else labels
-    if not isinstance(labels, Mapping):
-        read = read_labels(Path(labels), options=table or TableOptions())
-        labels = {image: label.keywords for image, label in read.items() if label.keywords}
-    examiner = Examiner(Searcher(index, url), labels, store)
-    spelling = {fold(word): word for word in examiner.words}
-    truth: dict[str, set[str]] = {}
-    for path, words in matched(labels, examiner.matcher, source):
-        truth.setdefault(path, set()).update(spelling.setdefault(fold(w), w) for w in words)
-    documents = examiner.documents
-    if given := sum("manual_keywords" in documents[path] for path in truth):
+    if not topics and (qrels or labels is None):
+        raise UsageError("Give --labels FILE, or --topics FILE with its --qrels FILE.")
+    if not 1 <= caption_length <= CAPTION_LENGTH:
+        raise UsageError(f"An index keeps captions of 1 to {CAPTION_LENGTH} words.")
+    source = labels if isinstance(labels, Path | str) else "The labels"
+    keywords = _keywords(Path(labels), table) if isinstance(labels, Path | str) else labels or {}
+    trec = Judgments.read(topics, qrels, table.encoding) if topics else None
+    examiner = Examiner(Searcher(index, url), {*keywords, *(trec.named if trec else ())}, store)
+    truth, documents = examiner.truth(keywords, source), examiner.documents
+    if trec:
+        asked, ids = trec.topics(examiner.searcher, examiner.matcher)
+    else:
+        asked, ids = keyword_topics(truth), {}
+        if not asked:
+            log.warning("No two judged pictures share a keyword, so there is no query to score.")
+    if given := sum(bool(documents[path].get("manual_keywords")) for path in {*truth, *ids}):
         log.warning("%d judged pictures have manual keywords, which flatters the figures.", given)
-    captions = {path: documents[path]["keywords"] for path in truth}
-    topics = keyword_topics(truth)
-    runs = {m: examiner.run(topics, m, truth, exact=exact) for m in map(Method, methods)}
-    return Evaluation(examiner.store, WordFigures.of(captions, truth, examiner.words), topics, runs)
+    captions = {path: documents[path].get("keywords", [])[:caption_length] for path in truth}
+    among = None if trec else truth
+    runs = {m: examiner.run(asked, m, among, exact=exact) for m in map(Method, methods)}
+    annotation = WordFigures.of(captions, truth, examiner.words)
+    return Evaluation(index, examiner.store, annotation, asked, runs, ids)
+
+
+def _keywords(labels: Path, table: TableOptions) -> dict[str, Collection[str]]:
+    read = read_labels(labels, options=table)
+    if not any(label.keywords for label in read.values()):
+        raise InputError(f"{labels} gives no picture a keyword.")
+    return {image: label.keywords for image, label in read.items() if label.keywords}

@@ -1,0 +1,80 @@
+"""An evaluation as one HTML page that needs no other file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from statistics import fmean
+
+from jinja2 import Environment, StrictUndefined
+
+from es_cmrm.evaluation.results import Evaluation
+from es_cmrm.evaluation.retrieval import RECALL_LEVELS, Topic, precision_curve, ranking
+
+QUERIES_SHOWN = 5
+HITS_SHOWN = 6
+MISSES_SHOWN = 2
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A picture in a query's answer. It has no rank if it was not returned."""
+
+    path: str
+    rank: int | None
+    relevant: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    """A query, its first hits, and relevant pictures that came later."""
+
+    topic: Topic
+    average_precision: float
+    hits: list[Shown]
+    misses: list[Shown]
+
+    @classmethod
+    def of(cls, topic: Topic, average_precision: float, scores: dict[str, float]) -> "Example":
+        """From one method's scores by path."""
+        ranked = [Shown(p, n, p in topic.relevant) for n, p in enumerate(ranking(scores), 1)]
+        later = [each for each in ranked[HITS_SHOWN:] if each.relevant]
+        later += [Shown(path, None, True) for path in topic.relevant if path not in scores]
+        return cls(topic, average_precision, ranked[:HITS_SHOWN], later[:MISSES_SHOWN])
+
+
+def extremes(evaluation: Evaluation) -> tuple[list[Example], list[Example]]:
+    """The first method's best and worst queries. Ties go to those with more to find."""
+    if not evaluation.runs:
+        return [], []
+    method, run = next(iter(evaluation.runs.items()))
+    precision = evaluation.average_precision[method]
+    topics = sorted(evaluation.judged, key=lambda topic: -len(topic.relevant))
+    best = sorted(topics, key=lambda topic: -precision[topic.id])
+    best = best[: min(QUERIES_SHOWN, (len(topics) + 1) // 2)]
+    worst = sorted((t for t in topics if t not in best), key=lambda topic: precision[topic.id])
+    first, last = (
+        [Example.of(topic, precision[topic.id], run[topic.id]) for topic in some]
+        for some in (best, worst[:QUERIES_SHOWN])
+    )
+    return first, last
+
+
+def render(evaluation: Evaluation, thumbnail: Callable[[str], str | None]) -> str:
+    """The page. `thumbnail` gives a path's picture as a data URL, or None if it has none."""
+    source = (files(__package__) / "report.html").read_text(encoding="utf-8")
+    jinja = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    topics, figures = evaluation.judged, evaluation.annotation
+    runs = evaluation.runs if topics else {}
+    words = zip(figures.words, figures.precision, figures.recall, strict=True)
+    return jinja.from_string(source).render(
+        evaluation=evaluation,
+        methods=list(runs),
+        overall={m: fmean(evaluation.average_precision[m].values()) for m in runs},
+        levels=RECALL_LEVELS,
+        curves={method: precision_curve(topics, run) for method, run in runs.items()},
+        extremes=extremes(evaluation),
+        words=sorted(words, key=lambda word: -word[1] * word[2]),
+        thumbnail=thumbnail,
+    )

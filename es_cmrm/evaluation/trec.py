@@ -1,0 +1,136 @@
+"""TREC's file formats: topics, qrels and runs."""
+
+import csv
+import html
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import quote
+
+from es_cmrm.errors import InputError
+from es_cmrm.evaluation.retrieval import Run, Topic, ranking
+from es_cmrm.sources.tables import IMAGE, MAX_TITLE_LINES, Column, open_text, split_cells
+
+Qrels = dict[str, dict[str, int]]
+"""For each topic's id, each judged document's grade by its id."""
+
+_ID = Column(("qid topicid queryid", "id num number", "topic query"))
+_QUERY = Column(("title query querytext", "text keywords topic"))
+_DOCUMENT = Column(("docno docid doc document corpusid", *IMAGE.headings))
+_GRADE = Column(("relevance rel relevant grade score judgment judgement label",))
+
+_TOPIC = re.compile(r"(?i)<top(?:ic)?[\s>]")
+_NUMBER = re.compile(r"""(?i)(?:^[^>]*\bnumber=["']|<num(?:ber)?>\s*(?:Number:)?)\s*([^\s<"']+)""")
+_TITLE = re.compile(r"(?i)<(?:title|query)\b[^>]*>\s*(?:Topic:)?([^<]*)")
+_DELIMITER = re.compile(r"[^\s,;|]* *([\t,;|])")
+_JUDGMENT = re.compile(r"(\S+) +(?:Q?\d\d?(?:\.\d)? +)?(\S.*?) +([-+]?\d{1,9})(?:\.0*)?")
+
+
+def read_topics(path: Path, encoding: str) -> dict[str, str]:
+    """Each topic's query by its id, from `<top>` blocks or from lines of an id and a query."""
+    text = _text(path, encoding)
+    topics: dict[str, str] = {}
+    for line, id, words in _tagged(text) if _TOPIC.search(text) else _listed(path, text):
+        if not (id and (query := " ".join(words.split()))):
+            raise InputError(f"{path}, line {line}: a topic needs an id and a title.")
+        if topics.setdefault(id, query) != query:
+            raise InputError(f"{path}, line {line}: an earlier topic has the id {id} too.")
+    if not topics:
+        raise InputError(f"{path} has no topics.")
+    return topics
+
+
+def _tagged(text: str) -> Iterator[tuple[int, str, str]]:
+    line = 1
+    for before, block in pairwise(_TOPIC.split(text)):
+        line += before.count("\n")
+        number, title = _NUMBER.search(block), _TITLE.search(block)
+        yield line, number[1] if number else "", html.unescape(title[1]) if title else ""
+
+
+def _listed(path: Path, text: str) -> Iterator[tuple[int, str, str]]:
+    for line, row in _rows(path, text, _ID, _QUERY):
+        id, _, query = row.partition(" ")
+        yield line, id.removesuffix(":"), query
+
+
+def read_qrels(path: Path, encoding: str) -> Qrels:
+    """Lines of topic, an optional iteration, document and grade. A document may hold spaces."""
+    qrels: Qrels = {}
+    for line, row in _rows(path, _text(path, encoding), _ID, _DOCUMENT, _GRADE):
+        if not (judgment := _JUDGMENT.fullmatch(row)):
+            raise InputError(
+                f"{path}, line {line}: a judgment is a topic, 0, a picture and a whole-number "
+                "grade, such as `301 0 beach.jpg 1`."
+            )
+        id, document, grade = judgment.groups()
+        if qrels.setdefault(id, {}).setdefault(document, int(grade)) != int(grade):
+            raise InputError(f"{path}, line {line}: {document} has another grade for topic {id}.")
+    if not qrels:
+        raise InputError(f"{path} has no judgments.")
+    return qrels
+
+
+def _text(path: Path, encoding: str) -> str:
+    with open_text(path, encoding) as file:
+        text = file.read()
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, or give --encoding.")
+    return text.replace("\ufeff", "")
+
+
+def _rows(path: Path, text: str, *columns: Column) -> list[tuple[int, str]]:
+    """Numbered lines in TREC's own form. A spreadsheet's header, if any, picks the columns."""
+    rows: list[tuple[int, str]] = []
+    header: list[str] = []
+    places: list[int] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith("#"):
+            continue
+        delimiter = _DELIMITER.match(line.lstrip(" "))
+        try:
+            cells = split_cells(line, delimiter[1]) if delimiter else line.split()
+        except csv.Error:
+            raise InputError(f"{path}, line {number}: a quote is not closed.") from None
+        if not header and number <= MAX_TITLE_LINES:
+            found = [n for column in columns for n in column.find(cells)[:1]]
+            if len(set(found)) == len(columns):
+                header, places, rows = cells, found, []  # What stood above it was a title.
+        if cells == header:
+            continue
+        if delimiter:
+            chosen = (cells[n] for n in places or range(len(cells)) if n < len(cells))
+            line = " ".join(map(str.strip, chosen))
+        if row := line.replace("\t", " ").strip():
+            rows.append((number, row))
+    return rows
+
+
+def document_id(path: str) -> str:
+    """A path with no white space, which would end the column: `a b.jpg` is `a%20b.jpg`."""
+    return _escaped(path.replace("%", "%25"))
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"\s", lambda found: quote(found[0]), name)
+
+
+def topic_lines(topics: Iterable[Topic]) -> Iterator[str]:
+    """An id and a query to a line."""
+    return (f"{topic.id}\t{', '.join(topic.words)}\n" for topic in topics)
+
+
+def qrels_lines(topics: Iterable[Topic]) -> Iterator[str]:
+    """The relevant pictures."""
+    for topic in topics:
+        for path, grade in topic.relevant.items():
+            yield f"{topic.id} 0 {document_id(path)} {grade}\n"
+
+
+def run_lines(run: Run, tag: str, ids: Mapping[str, str]) -> Iterator[str]:
+    """A run. A picture in `ids` goes by that name, so that the user's qrels apply as they are."""
+    for topic, hits in run.items():
+        for rank, path in enumerate(ranking(hits), 1):
+            document = _escaped(ids[path]) if path in ids else document_id(path)
+            yield f"{topic} Q0 {document} {rank} {hits[path]} {tag}\n"
