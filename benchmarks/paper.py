@@ -5,6 +5,7 @@ python -m benchmarks.paper [blobs] [pixels]
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 
 from benchmarks.paper_protocol import FLOOR, Split, best_words, choose_smoothing, recalled, smoothed
 from benchmarks.setting import COREL, engine_url, scratch_folder, scratch_index
@@ -15,7 +16,7 @@ from es_cmrm.evaluation.results import Evaluation
 Row = Sequence[object]
 
 METHODS = (Method.PACMRM, Method.DRCMRM)
-ANNOTATORS = {"cooccurrence": "Co-occurrence", "translation": "Translation", "blobs": "FACMRM"}
+BASELINES = {"cooccurrence": "Co-occurrence", "translation": "Translation"}
 PAPER_RETRIEVAL: list[Row] = [
     ("Paper", "Queries", 179, 386, 178, 24),
     ("", "PACMRM", 0.1501, 0.1419, 0.1730, 0.2364),
@@ -23,7 +24,7 @@ PAPER_RETRIEVAL: list[Row] = [
 ]
 PAPER_ANNOTATION: list[Row] = [
     ("Paper", "Co-occurrence", "", "", 19, "0.07 / 0.11", "", ""),
-    ("", "Translation", "", "", 49, "0.14 / 0.24", "0.20 / 0.34", "0.20 / 0.34"),
+    ("", "Translation", "", "", 49, "0.14 / 0.24", "0.20 / 0.34", ""),
     ("", "FACMRM", "", "", 66, "0.33 / 0.37", "0.41 / 0.49", ""),
 ]
 
@@ -52,71 +53,56 @@ def retrieval_rows(setting: str, found: Evaluation) -> Iterator[Row]:
     yield "", "Ahead, Wilcoxon p", *verdicts
 
 
-def annotation_row(figures: WordFigures, *word_sets: set[str]) -> Row:
-    """Precision and recall over all words, over each set of words, and over the best 49."""
-    whole, *parts = map(
-        figures.summary, (None, word_sets[0], best_words(figures, 49), word_sets[1])
+def annotation_row(figures: WordFigures, union: set[str], translated: set[str]) -> Row:
+    """Precision and recall over all words, and over each of the paper's sets of words."""
+    summaries = [figures.summary(s) for s in (None, union, best_words(figures, 49), translated)]
+    whole, *parts = (f"{each.precision:.3f} / {each.recall:.3f}" for each in summaries)
+    return whole, summaries[0].f1, summaries[0].words_recalled, *parts
+
+
+def print_annotation(captions: Mapping[tuple[str, str], WordFigures]) -> None:
+    """By settings and model. The first three are the paper's models, and fix the sets of words."""
+    cooccurrence, translation, facmrm, *_ = captions.values()
+    union, translated = recalled([cooccurrence, translation, facmrm]), recalled([translation])
+    sets = f"Union of {len(union)}", "Best 49", f"Translation's {len(translated)}"
+    ours = [(*key, *annotation_row(each, union, translated)) for key, each in captions.items()]
+    print_markdown(
+        "Annotation on the original blobs: precision / recall",
+        ("Settings", "Model", f"All {len(facmrm.words)} words", "F1", "Recalled", *sets),
+        [*PAPER_ANNOTATION, *ours],
     )
-    pairs = [f"{each.precision:.3f} / {each.recall:.3f}" for each in (whole, *parts)]
-    return pairs[0], whole.f1, whole.words_recalled, *pairs[1:]
 
 
 def blobs() -> None:
     """The paper's own blobs, with its settings, its protocol's choice, and `train`'s choice."""
     training, test = (Split.read(COREL / f"blobs-{name}.jsonl") for name in ("train", "test"))
     alpha, beta = choose_smoothing(training)
-    chosen = f"Split: α = {alpha}, β = {beta}"
+    settings = {
+        "α = 0.1, β = 0.9": smoothed(0.1, 0.9),
+        f"Split: α = {alpha}, β = {beta}": smoothed(alpha, beta),
+        "As `train` chooses": {},
+    }
     retrieval: list[Row] = []
+    captions: dict[tuple[str, str], WordFigures] = {}
     with scratch_index() as name:
-
-        def serve(annotator: str, fixed: Mapping[str, float]) -> None:
-            test.index(training.train(annotator, fixed), name, engine_url())
-
-        def judged(
-            methods: Sequence[Method] = (), length: int = 5, exact: bool = True
-        ) -> Evaluation:
-            return evaluate(
-                test.keywords,
-                methods,
-                index=name,
-                url=engine_url(),
-                caption_length=length,
-                exact=exact,
-            )
-
-        captions: dict[tuple[str, str], WordFigures] = {}
-        for baseline in ("cooccurrence", "translation"):
-            serve(baseline, {"floor": FLOOR})
-            captions["Ours", ANNOTATORS[baseline]] = judged().annotation
-        for setting, fixed in (
-            ("α = 0.1, β = 0.9", smoothed(0.1, 0.9)),
-            (chosen, smoothed(alpha, beta)),
-            ("As `train` chooses", {}),
-        ):
-            serve("blobs", fixed)
-            found = judged(METHODS)
+        judged = partial(evaluate, test.keywords, index=name, url=engine_url())
+        for baseline, title in BASELINES.items():
+            test.index(training.train(baseline, {"floor": FLOOR}), name, engine_url())
+            captions["Ours", title] = judged(()).annotation
+        for setting, fixed in settings.items():
+            test.index(training.train("blobs", fixed), name, engine_url())
+            found, by_word = judged(METHODS, exact=True), judged([Method.DRCMRM])
             retrieval += retrieval_rows(setting, found)
-            by_word = judged([Method.DRCMRM], exact=False)
             retrieval.append(("", "DRCMRM, word by word", *maps(by_word, Method.DRCMRM)))
-            for length in (5, 4, 3) if fixed else (5,):
-                captions[setting, f"FACMRM, {length} words"] = judged(length=length).annotation
+            for n in (5, 4, 3) if fixed else (5,):
+                captions[setting, f"FACMRM, {n} words"] = judged((), caption_length=n).annotation
     queries = [each.queries for each in found.retrieval[Method.PACMRM].values()]
     print_markdown(
         "Retrieval on the original blobs: mAP by query length",
         ("Settings", "Method", 1, 2, 3, 4),
         [*PAPER_RETRIEVAL, ("Ours", "Queries", *queries), *retrieval],
     )
-    cooccurrence, translation, facmrm, *_ = captions.values()
-    union, translated = recalled([cooccurrence, translation, facmrm]), recalled([translation])
-    sets = f"Union ({len(union)} words)", "Best 49", f"Translation's ({len(translated)} words)"
-    print_markdown(
-        "Annotation on the original blobs: precision / recall",
-        ("Settings", "Model", f"All {len(facmrm.words)} words", "F1", "Recalled", *sets),
-        [
-            *PAPER_ANNOTATION,
-            *((*key, *annotation_row(each, union, translated)) for key, each in captions.items()),
-        ],
-    )
+    print_annotation(captions)
 
 
 def pixel_rows(preset: str) -> Iterator[Row]:

@@ -31,6 +31,7 @@ def read(tmp_path):
         "1\tsea & sky\n2\tcafé\n",
         "\ufeff# Ours\r\n1  sea & sky \r\n\r\n2: café",
         'qid,query\n1,"sea & sky"\n,\n2,café\n',
+        "Our queries\nQuery,Topic ID\nsea & sky,1\ncafé,2\n",
         "id;query;notes\n1;sea & sky;not at night\n2;café;\n",
     ],
 )
@@ -59,6 +60,7 @@ def test_qrels(read, text):
         (read_topics, "1 sky\nsun\n", "line 2: a topic needs"),
         (read_topics, '1,"sky\n', "line 1: a quote"),
         (read_topics, "<top><num>1<title>sky</top>\n\n<top><num>2</top>", "line 3: a topic needs"),
+        (read_topics, "id,query\n,polar bear\n", "line 2: a topic's id"),
         (read_qrels, "", "no judgments"),
         (read_qrels, "1 0 a.jpg 1\n1 0 b.jpg\n", "line 2: a judgment is"),
         (read_qrels, "1 Q0 a.jpg 1 2.5 pacmrm\n", "line 1: a judgment is"),

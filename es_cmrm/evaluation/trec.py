@@ -3,14 +3,23 @@
 import csv
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from es_cmrm.errors import InputError
 from es_cmrm.evaluation.retrieval import Run, Topic, ranking
-from es_cmrm.sources.tables import IMAGE, MAX_TITLE_LINES, Column, open_text, split_cells
+from es_cmrm.sources.tables import (
+    DELIMITERS,
+    IMAGE,
+    MAX_TITLE_LINES,
+    Column,
+    open_text,
+    split_cells,
+)
 
 Qrels = dict[str, dict[str, int]]
 """For each topic's id, each judged document's grade by its id."""
@@ -80,31 +89,56 @@ def _text(path: Path, encoding: str) -> str:
     return text.replace("\ufeff", "")
 
 
-def _rows(path: Path, text: str, *columns: Column) -> list[tuple[int, str]]:
+def _rows(path: Path, text: str, *columns: Column) -> Iterator[tuple[int, str]]:
     """Numbered lines in TREC's own form. A spreadsheet's header, if any, picks the columns."""
-    rows: list[tuple[int, str]] = []
-    header: list[str] = []
-    places: list[int] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip().startswith("#"):
-            continue
-        delimiter = _DELIMITER.match(line.lstrip(" "))
+    lines = text.split("\n")
+    header = _header(lines, columns)
+    start = header.line if header else 0
+    for number, line in enumerate(lines[start:], start + 1):
         try:
-            cells = split_cells(line, delimiter[1]) if delimiter else line.split()
+            if row := header.row(line) if header else _plain_row(line):
+                yield number, row
         except csv.Error:
             raise InputError(f"{path}, line {number}: a quote is not closed.") from None
-        if not header and number <= MAX_TITLE_LINES:
-            found = [n for column in columns for n in column.find(cells)[:1]]
-            if len(set(found)) == len(columns):
-                header, places, rows = cells, found, []  # What stood above it was a title.
-        if cells == header:
-            continue
-        if delimiter:
-            chosen = (cells[n] for n in places or range(len(cells)) if n < len(cells))
-            line = " ".join(map(str.strip, chosen))
-        if row := line.replace("\t", " ").strip():
-            rows.append((number, row))
-    return rows
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}.") from None
+
+
+def _plain_row(line: str) -> str:
+    line = line.strip()
+    if line.startswith("#"):
+        return ""
+    delimiter = _DELIMITER.match(line)
+    cells = split_cells(line, delimiter[1]) if delimiter else [line]
+    return " ".join(map(str.strip, cells)).replace("\t", " ").strip()
+
+
+class _Header(NamedTuple):
+    line: int
+    cells: list[str]
+    delimiter: str
+    places: list[int]
+
+    def row(self, line: str) -> str:
+        cells = split_cells(line, self.delimiter)
+        if cells == self.cells or not "".join(cells).strip():
+            return ""
+        if len(cells) > len(self.cells):  # Typed by hand, the last cell has no quotes around it.
+            cells[len(self.cells) - 1 :] = [" ".join(cells[len(self.cells) - 1 :])]
+        id, *others = (cells[n].strip() if n < len(cells) else "" for n in self.places)
+        if len(id.split()) != 1:
+            raise ValueError("a topic's id must be one word")
+        return " ".join([id, *others])
+
+
+def _header(lines: Sequence[str], columns: Sequence[Column]) -> _Header | None:
+    for (number, line), delimiter in product(enumerate(lines[:MAX_TITLE_LINES], 1), DELIMITERS):
+        with suppress(csv.Error):
+            cells = split_cells(line, delimiter)
+            places = [n for column in columns for n in column.find(cells)[:1]]
+            if len(set(places)) == len(columns):
+                return _Header(number, cells, delimiter, places)
+    return None
 
 
 def document_id(path: str) -> str:

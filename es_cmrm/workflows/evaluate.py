@@ -72,7 +72,7 @@ class Examiner:
         """Each topic's best 1,000 pictures, of the whole store or of those `among` it."""
         searcher, generation = self.searcher, self.generation
         queries, path = Queries(generation.prefix), f"{generation.prefix}path"
-        filters = [{"term": {f"{generation.prefix}store": self.store}}]
+        filters: list[Json] = [{"term": {f"{generation.prefix}store": self.store}}]
         if among is not None and len(among) < len(self.documents):
             some = [{"terms": {path: paths}} for paths in batched(among, 50_000)]
             filters.append({"bool": {"should": some}})

@@ -3,19 +3,18 @@
 import logging
 from base64 import b64encode
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 
 from es_cmrm.errors import InputError
 from es_cmrm.evaluation.report import render
 from es_cmrm.evaluation.results import Evaluation
 from es_cmrm.home import replacing
-from es_cmrm.sources.pictures import decode
 from es_cmrm.sources.stores import open_store
+from es_cmrm.workflows.thumbnails import reduced
 
 log = logging.getLogger("es_cmrm")
 
-_SIDE = 192
+_SIDE = 144
 # A store that fails this often is out of reach, and each further try could be a long wait.
 _MOST_FAILURES = 10
 
@@ -30,13 +29,11 @@ def write_report(evaluation: Evaluation, path: Path | str) -> None:
         if len(failures) >= _MOST_FAILURES:
             return None
         try:
-            image = decode(store().read(picture), _SIDE).image
+            jpeg = reduced(store().read(picture), _SIDE)
         except InputError as error:
             failures.append(error)
             return None
-        image.thumbnail((_SIDE, _SIDE))
-        image.save(jpeg := BytesIO(), "JPEG")
-        return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+        return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
 
     page = render(evaluation, data_url)
     if failures:

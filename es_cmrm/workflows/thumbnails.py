@@ -35,7 +35,7 @@ class Thumbnails:
             os.utime(path)
             return path.read_bytes()
         with self._decoding:
-            data = _reduced(self._gallery.read(picture), side)
+            data = reduced(self._gallery.read(picture), side)
         with suppress(OSError):  # A full disk should not blank the page.
             self._keep(path, data)
         return data
@@ -61,7 +61,8 @@ class Thumbnails:
         return held
 
 
-def _reduced(original: bytes, side: int) -> bytes:
+def reduced(original: bytes, side: int) -> bytes:
+    """A picture file as a JPEG with a shorter side of `side` at most."""
     image = decode(original, side).image
     longest = min(side * max(image.size) // min(image.size), side * _WIDEST)
     image.thumbnail((longest, longest))
