@@ -91,7 +91,7 @@ def test_the_continuous_model_is_a_softmax_over_neighbours(seed, sharpness):
     words = evidence.weights.toarray()
     for i, vector in enumerate(pictures.vectors):
         weights = {j: exp(sharpness * vector @ v) for j, v in enumerate(pictures.vectors) if j != i}
-        total = sum(weights.values()) + exp(sharpness * 0.2)
+        total = sum(weights.values()) + exp(sharpness * 0.35)
         assert found[i] == pytest.approx(
             sum(w * words[j] for j, w in weights.items()) / total, abs=1e-4
         )

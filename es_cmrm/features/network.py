@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from es_cmrm.features.encoder import SIGN_BYTES
 
@@ -17,12 +17,11 @@ _PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _RUNTIME = "com.microsoft"
 
 
-class _Graph:
+class Graph:
     """Collects nodes. An input is the name of an earlier output, or a constant array."""
 
-    def __init__(self, int8: bool) -> None:
-        self.int8 = int8
-        self.dtype = np.dtype(np.float32 if int8 else np.float16)
+    def __init__(self, dtype: np.dtype[Any], int8: bool) -> None:
+        self.dtype, self.int8 = dtype, int8
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -61,8 +60,17 @@ class _Graph:
     def columns(self, x: str, start: int, end: int, axis: int = 2) -> str:
         return self.add("Slice", x, np.array([start]), np.array([end]), np.array([axis]))
 
+    def serialised(self, inputs: list[ValueInfoProto], outputs: list[str]) -> bytes:
+        declared = [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in outputs]
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "encoder", inputs, declared, self.constants),
+            opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_RUNTIME, 1)],
+            ir_version=9,
+        )
+        return bytes(model.SerializeToString())
 
-def _embed(graph: _Graph, weights: Weights) -> str:
+
+def _embed(graph: Graph, weights: Weights) -> str:
     """Patches to tokens, with the normalisation of pixels folded into the projection."""
     kernel = weights["embeddings.patch_embeddings.projection.weight"].transpose(0, 2, 3, 1)
     kernel = kernel / _PIXEL_DEVIATION
@@ -75,7 +83,7 @@ def _embed(graph: _Graph, weights: Weights) -> str:
     return graph.add("Concat", first, tokens, axis=1)
 
 
-def _block(graph: _Graph, x: str, weights: Weights, layer: str, spiky: bool) -> str:
+def block(graph: Graph, x: str, weights: Weights, layer: str, spiky: bool = False) -> str:
     """One transformer block, with each layer scale folded into the product before it."""
 
     def parameters(*names: str, scale: str | None = None) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -110,10 +118,10 @@ def build(weights: Weights, spiky_layers: Container[int], *, int8: bool) -> byte
     In: patches (1, patches, 588) uint8, positions (1, patches, size) float32.
     Out: tokens (1, 1 + patches, size), and the same rotated, (1, 1 + patches, 256).
     """
-    graph = _Graph(int8)
+    graph = Graph(np.dtype(np.float32 if int8 else np.float16), int8)
     x = _embed(graph, weights)
     for layer in range(sum(name.endswith(".norm1.bias") for name in weights)):
-        x = _block(graph, x, weights, f"encoder.layer.{layer}", layer in spiky_layers)
+        x = block(graph, x, weights, f"encoder.layer.{layer}", layer in spiky_layers)
     tokens = graph.norm(x, weights, "layernorm")
     rotated = graph.add("MatMul", tokens, rotation(len(weights["layernorm.bias"])))
     outputs = [graph.cast(each, np.dtype(np.float32)) for each in (tokens, rotated)]
@@ -122,10 +130,4 @@ def build(weights: Weights, spiky_layers: Container[int], *, int8: bool) -> byte
         declare("patches", TensorProto.UINT8, [1, "patches", None]),
         declare("positions", TensorProto.FLOAT, [1, "patches", None]),
     ]
-    declared = [declare(name, TensorProto.FLOAT, None) for name in outputs]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "dinov2", inputs, declared, graph.constants),
-        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_RUNTIME, 1)],
-        ir_version=9,
-    )
-    return bytes(model.SerializeToString())
+    return graph.serialised(inputs, outputs)

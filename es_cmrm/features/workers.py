@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -82,8 +83,9 @@ def _serve(parent: int) -> None:
     import psutil
 
     def watch(process: psutil.Process) -> None:
-        while process.is_running():
-            time.sleep(1)
+        with suppress(psutil.Error):
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     warnings.filterwarnings("ignore", module="PIL")

@@ -15,7 +15,7 @@ from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.evidence import Evidence
 
 # A picture less alike than this to every training picture is mostly explained by none.
-_UNRELATED = 0.2
+_UNRELATED = 0.35
 
 
 def shares(counts: Sparse, lengths: Floats) -> Sparse:

@@ -65,8 +65,14 @@ def fit_model(pictures: Pictures, evidence: Evidence, recipe: Recipe) -> Model:
     probabilities = word_probabilities(scores, tuner.prior, settings)
     settings = tuner.direct_settings(tuner.floor_settings(settings, probabilities), probabilities)
     training, validation = tuner.training, tuner.validation
+    weights, truth = training.evidence.weights, training.evidence.truth()
     calibration = Calibration.fit(
-        scores, probabilities, validation.truth, tuner.prior, training.nearest(validation.rows)
+        scores,
+        probabilities,
+        validation.truth,
+        tuner.prior,
+        training.nearest(validation.rows),
+        (weights * truth).sum() / truth.sum() if recipe.annotator.uses_vectors else None,
     )
     evidence = evidence.of_words(evidence.examples > 0)
     rejected = np.flatnonzero(np.diff(evidence.rejections.indptr))
