@@ -42,8 +42,8 @@ def maps(found: Evaluation, method: Method) -> list[float]:
     return [each.map for each in found.retrieval[method].values()]
 
 
-def retrieval_rows(setting: str, found: Evaluation) -> Iterator[Row]:
-    """Both methods, and which is ahead at each length. A star marks p < 0.05."""
+def retrieval_rows(setting: str, found: Evaluation, by_word: Evaluation) -> Iterator[Row]:
+    """Both methods, which is ahead (a star marks p < 0.05), and DRCMRM without `--exact`."""
     yield setting, "PACMRM", *maps(found, Method.PACMRM)
     yield "", "DRCMRM", *maps(found, Method.DRCMRM)
     lengths = zip(
@@ -51,6 +51,7 @@ def retrieval_rows(setting: str, found: Evaluation) -> Iterator[Row]:
     )
     verdicts = (f"{'DR' if dr > pa else 'PA'}, {p:.2g}{' *' * (p < 0.05)}" for pa, dr, p in lengths)
     yield "", "Ahead, Wilcoxon p", *verdicts
+    yield "", "DRCMRM, word by word", *maps(by_word, Method.DRCMRM)
 
 
 def annotation_row(figures: WordFigures, union: set[str], translated: set[str]) -> Row:
@@ -92,8 +93,7 @@ def blobs() -> None:
         for setting, fixed in settings.items():
             test.index(training.train("blobs", fixed), name, engine_url())
             found, by_word = judged(METHODS, exact=True), judged([Method.DRCMRM])
-            retrieval += retrieval_rows(setting, found)
-            retrieval.append(("", "DRCMRM, word by word", *maps(by_word, Method.DRCMRM)))
+            retrieval += retrieval_rows(setting, found, by_word)
             for n in (5, 4, 3) if fixed else (5,):
                 captions[setting, f"FACMRM, {n} words"] = judged((), caption_length=n).annotation
     queries = [each.queries for each in found.retrieval[Method.PACMRM].values()]
@@ -111,16 +111,17 @@ def pixel_rows(preset: str) -> Iterator[Row]:
         model, url = folder / "model.cmrm", engine_url()
         train(COREL / "train", model, Sources(COREL / "train.csv"), Training(preset, "blobs"))
         index(COREL / "test", model=model, index=name, url=url)
-        found = evaluate(COREL / "test.csv", METHODS, index=name, url=url)
-    setting = f"`--preset {preset} --annotator blobs`"
-    yield setting, "PACMRM", *maps(found, Method.PACMRM), found.annotation.summary().f1
-    yield "", "DRCMRM, word by word", *maps(found, Method.DRCMRM), ""
+        judged = partial(evaluate, COREL / "test.csv", index=name, url=url)
+        found, by_word = judged(METHODS, exact=True), judged([Method.DRCMRM])
+    pacmrm, *others = retrieval_rows(f"`--preset {preset}`", found, by_word)
+    yield *pacmrm, found.annotation.summary().f1
+    yield from ((*row, "") for row in others)
 
 
 def pixels() -> None:
     """The same model, from the pictures themselves."""
     print_markdown(
-        "From pixels: mAP by query length, and the captions' F1",
+        "From pixels, with `--annotator blobs`: mAP by query length, and the captions' F1",
         ("Features", "Method", 1, 2, 3, 4, "F1"),
         [*pixel_rows("paper"), *pixel_rows("balanced")],
     )
