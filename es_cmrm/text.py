@@ -43,7 +43,9 @@ def inert(cell: object, lead: str = "'") -> object:
 
 def tokens(text: str) -> list[str]:
     """The runs of letters, marks and digits in a text, folded."""
-    runs = groupby(fold(text), lambda character: unicodedata.category(character)[0] in "LMN")
+    if (folded := fold(text)).isalnum():
+        return [folded]
+    runs = groupby(folded, lambda character: unicodedata.category(character)[0] in "LMN")
     return ["".join(run) for is_word, run in runs if is_word]
 
 

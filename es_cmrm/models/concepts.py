@@ -7,11 +7,14 @@ from functools import lru_cache
 from es_cmrm.models.filler import filler
 from es_cmrm.text import Vocabulary, check_language, fold, stems, tokens
 
-_CACHED = 100_000
+_CACHED = 300_000
 _LONGEST_WORD = 40
 _ADDRESS = re.compile(r"\w@\w|://|^www\.")
 _COMPOUND = re.compile(r"\w+(-\w+)+")
 _NUMBER = re.compile(r"[\d-]+$|.*\d{5}")
+
+_Word = tuple[str, int, tuple[str, ...]]
+"""A word, the length of the longest known phrase that it opens, and its terms when it is alone."""
 
 
 class Analyser:
@@ -38,33 +41,38 @@ class Analyser:
         phrases = sorted((stems(phrase, language) for phrase in self._meanings), key=len)
         self._longest_from = {phrase[0]: len(phrase) for phrase in phrases if phrase}
         self._words = lru_cache(_CACHED)(self._split)
-        self._meaning = lru_cache(_CACHED)(self._look_up)
-        self.terms = lru_cache(_CACHED)(self._terms)
+        self._meaning = lru_cache(_CACHED // 10)(self._look_up)
 
     def key(self, term: str) -> str:
         """What all spellings of a term share."""
         return f"={term}" if term in self.known else " ".join(stems(term, self.language))
 
-    def _terms(self, text: str) -> tuple[str, ...]:
+    def terms(self, text: str) -> tuple[str, ...]:
         """Each term once, the longest phrase first."""
         words = [word for piece in text.split() for word in self._words(piece)]
         terms: list[str] = []
         while words:
-            for length in range(min(words[0][1], len(words)), 0, -1):
-                meaning = self._meaning(" ".join([word for word, _ in words[:length]]))
-                if meaning is not None:
-                    terms += meaning
+            _, length, meaning = words[0]
+            while length > 1:
+                phrase = " ".join([word for word, _, _ in words[:length]])
+                if (longer := self._meaning(phrase)) is not None:
+                    meaning = longer
                     break
+                length -= 1
+            terms += meaning
             del words[:length]
         return tuple(dict.fromkeys(terms))
 
-    def _split(self, piece: str) -> list[tuple[str, int]]:
-        """The words between two spaces, each with the length of the longest phrase it opens."""
+    def _split(self, piece: str) -> tuple[_Word, ...]:
+        """The words between two spaces. A hyphenated one stays whole, and an address is none."""
         if _ADDRESS.search(piece):
-            return []
+            return ()
         compound = _COMPOUND.fullmatch(fold(piece).strip(".,;:!?()\"'"))
-        words = ["-".join(tokens(piece))] if compound else tokens(piece)
-        return [(w, self._longest_from.get(stems(w, self.language)[0], 1)) for w in words if w]
+        words = filter(None, ["-".join(tokens(piece))] if compound else tokens(piece))
+        return tuple((word, self._reach(word), self._look_up(word) or ()) for word in words)
+
+    def _reach(self, word: str) -> int:
+        return self._longest_from.get(stems(word, self.language)[0], 1)
 
     def _look_up(self, phrase: str) -> tuple[str, ...] | None:
         """The terms that a word or a known phrase stands for. None for any other phrase."""

@@ -52,7 +52,7 @@ class Solver(Protocol):
     """A way to find detectors' weights."""
 
     def fits(self, vectors: Floats, evidence: Evidence, groups: Ints) -> Iterator[Fit]:
-        """One fit for each setting that is worth validating, in an order where quality has one peak.
+        """One fit for each setting worth validating, in an order where quality has one peak.
 
         Rows come in the order in which they should become landmarks. `groups` is (pictures,):
         copies of a picture share a number.
@@ -62,7 +62,7 @@ class Solver(Protocol):
 def platt(margins: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
     """Each (words,): a and b such that expit(a·margin + b) is a word's expected weight.
 
-    margins: (pictures, words), held out. With few examples, a stays near 1/deviation.
+    margins: (pictures, words), held out. Few examples leave a near 1/deviation.
     """
     middle, spread = margins.mean(axis=0), np.maximum(margins.std(axis=0), 1e-6)
     z, targets = (margins - middle) / spread, evidence.weights.toarray()

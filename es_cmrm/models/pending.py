@@ -28,16 +28,17 @@ class Pending:
         """All of a term's clicks if this one has earned it its place, and otherwise none."""
         digest = blake2b(key.encode(), digest_size=8, key=self.salt.encode()).hexdigest()
         held = self.held.pop(digest, [])
-        witnesses = {self._witness(each) for each in held}
-        if len(witnesses | {self._witness(click)}) >= self.min_users:
+        witnesses = self._witnesses([*held, click])
+        if witnesses >= self.min_users:
             return [*held, click]
-        if len(held) < _MOST_CLICKS or self._witness(click) not in witnesses:
+        if len(held) < _MOST_CLICKS or witnesses > self._witnesses(held):
             held.append(click)
         self.held[digest] = held
         if len(self.held) > MOST_TERMS:
             self.held.popitem(last=False)
         return []
 
-    def _witness(self, click: Held) -> str | int:
-        picture, user, _, _ = click
-        return user if self.names_users else picture
+    def _witnesses(self, clicks: list[Held]) -> int:
+        if self.names_users:
+            return len({user for _, user, _, _ in clicks if user})
+        return len({picture for picture, _, _, _ in clicks})

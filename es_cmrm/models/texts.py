@@ -19,7 +19,7 @@ from es_cmrm.models.scorers import SCORERS, normalised, pictures_with
 Said = tuple[str, str, int, str | None]
 """A picture, a query or a sentence, how many times it was said, and by whom if that is known."""
 
-_ROWS_AT_A_TIME = 100_000
+_ROWS_AT_A_TIME = 20_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def text_evidence(
 
 
 def user_number(user: str | None) -> int:
-    """Enough of a user to tell them from a few others. All unnamed users are one."""
+    """Enough of a user to tell them from a few others. One with no name is 0."""
     return crc32(user.encode(errors="replace")) if user else 0
 
 
@@ -61,12 +61,13 @@ class _Tally:
         self._spellings: dict[str, int] = defaultdict(count().__next__)
         self._sums: list[Sparse] = [csr_array((0, 0), dtype=np.float32)]
         self._users: Ints = np.zeros(0, np.int64)
-        self._names_users = False
 
     def add(self, batch: Sequence[Said]) -> None:
         terms = [self.analyser.terms(text) for _, text, _, _ in batch]
         lengths = np.fromiter(map(len, terms), np.int32)
-        columns = np.fromiter(map(self._spellings.__getitem__, chain(*terms)), np.int32)
+        columns = np.fromiter(
+            map(self._spellings.__getitem__, chain.from_iterable(terms)), np.int32
+        )
         rows = np.array([self.pictures[picture] for picture, _, _, _ in batch], np.int32)
         times = np.array([times for _, _, times, _ in batch], np.float32)
         if self.weighting.scorer.shares_clicks:
@@ -78,9 +79,13 @@ class _Tally:
         # Adding only sums of like size keeps the time from growing with the square of the log.
         while len(self._sums) > 1 and 2 * self._sums[-1].nnz >= self._sums[-2].nnz:
             self._merge()
-        users = np.array([user_number(user) for _, _, _, user in batch], np.int64)
-        self._names_users |= bool(users.any())
-        pairs = np.union1d(self._users, columns.astype(np.int64) << 32 | users.repeat(lengths))
+        if any(user for _, _, _, user in batch):
+            users = np.array([user_number(user) for _, _, _, user in batch], np.int64)
+            self._witness(columns, users.repeat(lengths))
+
+    def _witness(self, columns: Ints, users: Ints) -> None:
+        """Keep each spelling's first few users, packed with it into one number."""
+        pairs = np.union1d(self._users, (columns.astype(np.int64) << 32 | users)[users > 0])
         earlier = np.arange(len(pairs)) - np.searchsorted(pairs, pairs >> 32 << 32)
         self._users = pairs[earlier < self.weighting.min_users]
 
@@ -109,7 +114,7 @@ class _Tally:
     def _concepts(self, counts: Sparse, spellings: list[str], term_of: Ints) -> list[int]:
         """The known terms that occur, and the most used of those that enough people have used."""
         pictures = witnesses = pictures_with(counts)
-        if self._names_users:
+        if len(self._users):
             terms = term_of[self._users >> 32].astype(np.int64)
             pairs = np.unique(terms << 32 | self._users & 0xFFFFFFFF)
             witnesses = np.bincount(pairs >> 32, minlength=len(spellings))

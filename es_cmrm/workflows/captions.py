@@ -4,13 +4,15 @@ import logging
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
+from es_cmrm.choices import Scorer
 from es_cmrm.models.concepts import Analyser
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.proper_names import name_remover
 from es_cmrm.models.texts import Weighting, text_evidence
 
 CAPTION_TRUST = 1 / 2
-CAPTION_WEIGHTING = Weighting(min_users=2)
+# No word of a caption is a stray click, so the first mention counts for most, as in BM25.
+CAPTION_WEIGHTING = Weighting(Scorer.BM25, min_users=2)
 
 log = logging.getLogger("es_cmrm")
 
