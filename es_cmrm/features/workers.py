@@ -149,8 +149,8 @@ class Conveyor(Generic[Key]):
         self._filling.append((key, data))
         if len(self._filling) >= BATCH_FILES or _size(self._filling) >= BATCH_BYTES:
             self._launch()
-        while self._is_full():
-            yield from self._land()
+            while self._is_full():
+                yield from self._land()
 
     def drain(self) -> Iterator[tuple[Key, Result]]:
         """Yield all that is left."""

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from es_cmrm.arrays import Floats, Ints
+from es_cmrm.batching import batched
 from es_cmrm.models.annotator import Pictures
 
 Regions: TypeAlias = NDArray[Any]
 
 REGIONS_TO_A_BLOB = 20
 _MOST_REGIONS = 200_000
+_PICTURES_AT_A_TIME = 256
 _MOST_BLOBS_IN_ONE_CELL = 512
 # A few pictures say little about what is usual, so they move the origin and scales only partly.
 _PRIOR_PICTURES = 20
@@ -69,28 +71,39 @@ class Codebook:
 
     def assign(self, regions: Regions) -> Ints:
         """(regions,): each region's blob."""
-        points = _points(regions)
-        if regions.dtype != np.uint8:
-            points *= self.region_scale
-        cell_of = nearest(points, self.cells)
-        blobs = np.empty(len(points), np.int32)
+        # Regions are unpacked a few at a time, and again by cell, to stay in the CPU's cache.
+        pieces = np.split(regions, range(512, len(regions), 512))
+        cell_of = np.concatenate([nearest(self._scaled(piece), self.cells) for piece in pieces])
+        blobs = np.empty(len(regions), np.int32)
         for cell in np.unique(cell_of):
             inside = np.flatnonzero(cell_of == cell)
             start, end = self.starts[cell : cell + 2]
-            blobs[inside] = start + nearest(points[inside], self.blobs[start:end])
+            blobs[inside] = start + nearest(self._scaled(regions[inside]), self.blobs[start:end])
         return blobs
+
+    def _scaled(self, regions: Regions) -> Floats:
+        points = _points(regions)
+        return points if regions.dtype == np.uint8 else points * self.region_scale
+
+    def assign_each(self, regions: Sequence[Regions]) -> list[Ints]:
+        """`assign` for many pictures, a few hundred at a time."""
+        found: list[Ints] = []
+        for some in batched(regions, _PICTURES_AT_A_TIME):
+            ends = np.cumsum([len(each) for each in some])
+            found += np.split(self.assign(np.concatenate(some)), ends[:-1])
+        return found
 
     def pictures(self, pooled: Floats, regions: Sequence[Regions]) -> Pictures:
         """Pictures as the models see them, from (pictures, dimensions) and each one's regions."""
+        return self.assigned_pictures(pooled, self.assign_each(regions))
+
+    def assigned_pictures(self, pooled: Floats, blobs: Sequence[Ints]) -> Pictures:
+        """The same, for pictures whose regions already have their blobs."""
         vectors = (pooled.astype(np.float32) - self.pooled_mean) * self.pooled_scale
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        every = np.concatenate(regions)
-        blobs = np.concatenate(
-            [self.assign(every[start : start + 16384]) for start in range(0, len(every), 16384)]
-        )
-        rows = np.repeat(np.arange(len(regions), dtype=np.int32), [len(each) for each in regions])
-        shape = (len(regions), len(self.blobs))
-        return Pictures(vectors, csr_array((np.ones(len(blobs), "f"), (rows, blobs)), shape=shape))
+        rows = np.repeat(np.arange(len(blobs), dtype=np.int32), [len(each) for each in blobs])
+        entries = np.ones(len(rows), "f"), (rows, np.concatenate(blobs, dtype=np.int32))
+        return Pictures(vectors, csr_array(entries, shape=(len(blobs), len(self.blobs))))
 
 
 def size_for(regions: int, most_blobs: int) -> int:

@@ -17,7 +17,11 @@ _NEWTON_STEPS = 30
 
 def kernel(vectors: Floats, landmarks: Floats) -> Floats:
     """(pictures, landmarks): exp(γ·(cos - 1)), for unit vectors."""
-    values = (KERNEL_WIDTH * vectors) @ landmarks.T
+    return _kernel_at(vectors @ landmarks.T)
+
+
+def _kernel_at(cosines: Floats) -> Floats:
+    values = KERNEL_WIDTH * cosines
     values -= KERNEL_WIDTH
     np.exp(values, out=values)
     return values
@@ -36,7 +40,11 @@ class Detectors:
 
     def scores(self, pictures: Pictures) -> Floats:
         """(pictures, words): each word's expected weight."""
-        outputs = kernel(pictures.vectors, self.landmarks) @ self.weights
+        return self.scores_at(pictures.vectors @ self.landmarks.T)
+
+    def scores_at(self, cosines: Floats) -> Floats:
+        """The same, from (pictures, landmarks) cosines."""
+        outputs = _kernel_at(cosines) @ self.weights
         return np.maximum(outputs, 0) if self.offsets is None else expit(outputs + self.offsets)
 
 

@@ -76,10 +76,25 @@ class Model:
         fit = BASELINES.get(self.settings.annotator)
         return fit(self.exemplars, self.evidence) if fit else self.relevance
 
+    @cached_property
+    def _shared_landmarks(self) -> int:
+        """How many of the first exemplars are the detectors' landmarks; 0 if they have others."""
+        landmarks = self.detectors.landmarks if self.detectors else self.exemplars.vectors[:0]
+        return len(landmarks) * np.array_equal(landmarks, self.exemplars.vectors[: len(landmarks)])
+
     def scores(self, pictures: Pictures) -> Floats:
         """(pictures, words), not normalised."""
-        scores = self._annotator.scores(pictures)
-        if self.detectors:
+        return self._scores(pictures, pictures.vectors @ self.exemplars.vectors.T)
+
+    def _scores(self, pictures: Pictures, cosines: Floats) -> Floats:
+        """The cosines to the exemplars are most of the cost, so every part shares them."""
+        if isinstance(self._annotator, ContinuousRelevance):
+            scores = self._annotator.scores_at(cosines)
+        else:
+            scores = self._annotator.scores(pictures)
+        if self.detectors and (shared := self._shared_landmarks):
+            scores = blend(scores, self.detectors.scores_at(cosines[:, :shared]), self.settings)
+        elif self.detectors:
             scores = blend(scores, self.detectors.scores(pictures), self.settings)
         rejections = self.rejections.rejections.tocoo()
         if rejections.nnz:
@@ -90,10 +105,10 @@ class Model:
 
     def annotate(self, pictures: Pictures) -> Annotations:
         """All that the index stores of some pictures."""
-        scores = self.scores(pictures)
+        cosines = pictures.vectors @ self.exemplars.vectors.T
+        scores = self._scores(pictures, cosines)
         probabilities = word_probabilities(scores, self.prior, self.settings)
-        nearest = (pictures.vectors @ self.exemplars.vectors.T).max(axis=1)
-        confidence = self.calibration.confidence(scores, probabilities, nearest)
+        confidence = self.calibration.confidence(scores, probabilities, cosines.max(axis=1))
         floors = word_floors(self.prior, self.settings)
         return Annotations(self.words, probabilities, floors, confidence, pictures.blobs)
 

@@ -101,7 +101,10 @@ class ContinuousRelevance:
 
     def explain(self, pictures: Pictures, hidden: Flags | None = None) -> Floats:
         """(pictures, training): P(J|I). A row sums to less than 1 if no J is much like I."""
-        weights = (self.sharpness * pictures.vectors) @ self.training.vectors.T
+        return self._explain(pictures.vectors @ self.training.vectors.T, hidden)
+
+    def _explain(self, cosines: Floats, hidden: Flags | None) -> Floats:
+        weights = self.sharpness * cosines
         np.exp(weights, out=weights)
         weights *= self.evidence.trust
         if hidden is not None:
@@ -111,5 +114,9 @@ class ContinuousRelevance:
 
     def scores(self, pictures: Pictures, hidden: Flags | None = None) -> Floats:
         """(pictures, words): Σ P(J|I)·weight(w,J)."""
-        scores: Floats = self.explain(pictures, hidden) @ self.evidence.weights
+        return self.scores_at(pictures.vectors @ self.training.vectors.T, hidden)
+
+    def scores_at(self, cosines: Floats, hidden: Flags | None = None) -> Floats:
+        """The same, from (pictures, training) cosines."""
+        scores: Floats = self._explain(cosines, hidden) @ self.evidence.weights
         return scores

@@ -6,33 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from es_cmrm.batching import batched
 from es_cmrm.engine.bulk import Action, write
 from es_cmrm.engine.client import Engine, Json
-from es_cmrm.engine.documents import Facts, document_id, documents
+from es_cmrm.engine.documents import document_id
 from es_cmrm.engine.enrichment import replacement, values
 from es_cmrm.engine.generations import Generation, refresh
-from es_cmrm.features.tasks import Description
 from es_cmrm.workflows.labelling import examples
 from es_cmrm.workflows.listing import Listing
-from es_cmrm.workflows.model_file import TrainedModel
 
 log = logging.getLogger("es_cmrm")
 
-ANNOTATED_AT_A_TIME = 128
 _ADDRESS = ("_index", "_id", "_routing")
 
 Written = Iterator[tuple[str, str | None]]
 """Each picture's path, with the reason if the engine would not take it."""
-
-
-def annotated(
-    trained: TrainedModel, pictures: Iterable[tuple[Facts, Description]], *, bm25: bool = False
-) -> Iterator[Json]:
-    """A document for each picture."""
-    for batch in batched(pictures, ANNOTATED_AT_A_TIME):
-        facts, described = zip(*batch, strict=True)
-        yield from documents(facts, trained.model.annotate(trained.pictures(described)), bm25=bm25)
 
 
 class Destination(Protocol):

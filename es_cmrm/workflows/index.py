@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from es_cmrm.choices import DEFAULT_INDEX
@@ -15,6 +15,7 @@ from es_cmrm.features.tasks import Description
 from es_cmrm.features.workers import Compute
 from es_cmrm.progress import tracked
 from es_cmrm.sources.stores import File
+from es_cmrm.workflows.annotating import annotated
 from es_cmrm.workflows.destinations import Destination, EnrichedIndex, OwnIndex, Written
 from es_cmrm.workflows.labelling import Labelling
 from es_cmrm.workflows.model_file import TrainedModel
@@ -117,11 +118,14 @@ class _Update:
         listing = self.run.listing
         return limit if listing.store.remote or limit is not None else len(listing.files)
 
-    def write(self, files: Iterable[File]) -> None:
+    def write(self, files: Iterator[File]) -> None:
         """Read, encode, annotate and write, with each step feeding the next as it goes."""
         assert self.destination
-        described = self.run.describe(self.plan.task, files)
-        documents = self.plan.annotated(self._with_facts(described))
+        if (first := next(files, None)) is None:
+            return
+        trained, cache = self.plan.model(), self.run.extractor.cache
+        described = self.run.describe(trained.task, chain([first], files))
+        documents = annotated(trained, self._with_facts(described), cache, bm25=self.plan.enriches)
         self.report.indexed = self._count(self.destination.put(documents))
 
     def _with_facts(

@@ -1,20 +1,17 @@
 """Decide which model a run of `index` uses, and which generation it writes to."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from es_cmrm.engine import enrichment, generations, node
-from es_cmrm.engine.client import Engine, Json
+from es_cmrm.engine.client import Engine
 from es_cmrm.engine.connection import Connection
-from es_cmrm.engine.documents import Facts
 from es_cmrm.engine.generations import Generation, Record
 from es_cmrm.errors import EngineError, ModelError, UsageError
-from es_cmrm.features.tasks import Describe, Description
-from es_cmrm.workflows.destinations import annotated
 from es_cmrm.workflows.gathering import gather
 from es_cmrm.workflows.labelling import Labelling, examples
 from es_cmrm.workflows.locking import exclusively
@@ -56,22 +53,14 @@ class Plan:
     newly_trained: TrainedModel | None = None
 
     @property
-    def task(self) -> Describe:
-        """What the workers do to each picture."""
-        return self.model().task
-
-    @property
-    def _enriches(self) -> bool:
+    def enriches(self) -> bool:
+        """Whether the documents are someone else's."""
         return bool(self.generation and self.generation.record.namespace)
 
     @property
     def salt(self) -> str:
         """An enriched index has no generations, so there a new model must change every stamp."""
-        return str(self.generation.record.fingerprint) if self.generation and self._enriches else ""
-
-    def annotated(self, pictures: Iterable[tuple[Facts, Description]]) -> Iterator[Json]:
-        """A document for each picture."""
-        return annotated(self.model(), pictures, bm25=self._enriches)
+        return str(self.generation.record.fingerprint) if self.generation and self.enriches else ""
 
 
 @contextmanager

@@ -12,7 +12,8 @@ from es_cmrm.errors import EngineError, InputError
 from es_cmrm.features.tasks import Description
 from es_cmrm.progress import tracked
 from es_cmrm.sources.stores import open_store
-from es_cmrm.workflows.destinations import OwnIndex, annotated
+from es_cmrm.workflows.annotating import annotated
+from es_cmrm.workflows.destinations import OwnIndex
 from es_cmrm.workflows.labelling import examples
 from es_cmrm.workflows.model_file import TrainedModel
 from es_cmrm.workflows.run import Run
@@ -42,7 +43,7 @@ def carry_over(run: Run, old: Generation, new: Generation, trained: TrainedModel
                     if isinstance(found, Description):
                         yield replace(wanted[file.path], content_hash=found.content_hash), found
 
-    documents = annotated(trained, pictures())
+    documents = annotated(trained, pictures(), run.extractor.cache)
     for _ in tracked(OwnIndex(engine, new.pictures, own_store).put(documents), "Carrying over"):
         pass
 
