@@ -98,6 +98,8 @@ def _plan(run: Run, request: Request, given: TrainedModel | None) -> Plan:
     trains = given is None and (request.retrain or not record.fingerprint)
     if not trains and request.training != Training():
         raise UsageError("Training options have no effect on a finished model. Add --retrain.")
+    if not trains and (sources.clicks or sources.captions):
+        log.warning("Clicks and captions are read only for training. Add --retrain to use them.")
     if request.dry_run:
         if trains:
             gather(run, labelling)
