@@ -27,7 +27,7 @@ def serve(
     compute: "Compute",
     store: Annotated[
         str | None,
-        Argument(metavar="[STORE]", help="The pictures to tag and review; by default the index's."),
+        Argument(metavar="STORE", help="The pictures to tag and review; by default the index's."),
     ] = None,
     name: options.Index = DEFAULT_INDEX,
     host: Annotated[

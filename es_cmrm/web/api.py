@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, Query, Response
 
 from es_cmrm.choices import CONFIDENT, Method
+from es_cmrm.engine.words import read_words
 from es_cmrm.web.jobs import Jobs, Progress
 from es_cmrm.workflows import browsing, details
 from es_cmrm.workflows.click_log import ClickLog
@@ -22,7 +23,7 @@ JobName = Literal["groups", "doubts", "retrain", "reindex"]
 
 @dataclass(frozen=True)
 class About:
-    """What the page starts from. There are no `words` until there is a model."""
+    """What the page starts from. `words` is the model's vocabulary, commonest first, if any."""
 
     index: str
     words: list[str]
@@ -37,7 +38,8 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
     @router.get("/about")
     def about() -> About:
         generation = gallery.generation()
-        words = gallery.searcher.vocabulary(generation)[0] if generation else []
+        known = read_words(gallery.searcher.engine, generation) if generation else []
+        words = [each.word for each in sorted(known, key=lambda each: -each.examples)]
         return About(gallery.searcher.index, words, CONFIDENT, clicks is not None)
 
     @router.get("/search")
@@ -45,6 +47,7 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
         q: str = "",
         method: Method = Method.PACMRM,
         keywords: Keywords = (),
+        untagged: bool = False,
         size: Annotated[int, Query(ge=1, le=MOST_AT_A_TIME)] = 10,
         offset: Annotated[int, Query(ge=0)] = 0,
         min_confidence: float = 0,
@@ -53,8 +56,8 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
         return browsing.page(
             gallery,
             q,
+            browsing.Narrowing(keywords, untagged),
             method,
-            keywords=keywords,
             size=size,
             offset=offset,
             min_confidence=min_confidence,
@@ -62,8 +65,8 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
         )
 
     @router.get("/facets")
-    def facets(q: str = "", keywords: Keywords = ()) -> browsing.Facets:
-        return browsing.facets(gallery, q, keywords)
+    def facets(q: str = "", keywords: Keywords = (), untagged: bool = False) -> browsing.Facets:
+        return browsing.facets(gallery, q, browsing.Narrowing(keywords, untagged))
 
     @router.get("/picture")
     def picture(id: str) -> details.Details:

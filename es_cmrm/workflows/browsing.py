@@ -15,6 +15,21 @@ FACETS = 24
 
 
 @dataclass(frozen=True)
+class Narrowing:
+    """Keeps to the pictures with all these confident keywords, or to those that nobody tagged."""
+
+    keywords: Sequence[str] = ()
+    untagged: bool = False
+
+    def filters(self, generation: Generation) -> list[Json]:
+        """As engine filters."""
+        prefix = generation.prefix
+        having: list[Json] = [{"term": {f"{prefix}confident_keywords": w}} for w in self.keywords]
+        tagged = {"exists": {"field": f"{prefix}manual_keywords"}}
+        return [*having, {"bool": {"must_not": tagged}}] if self.untagged else having
+
+
+@dataclass(frozen=True)
 class Result:
     """A picture, with its score and confidence if there was a query."""
 
@@ -44,9 +59,9 @@ class Facets:
 def page(
     gallery: Gallery,
     text: str,
+    narrowing: Narrowing,
     method: Method = Method.PACMRM,
     *,
-    keywords: Sequence[str] = (),
     size: int = 10,
     offset: int = 0,
     min_confidence: float = 0,
@@ -57,7 +72,7 @@ def page(
         raise UsageError(f"A search reaches the first {MOST_HITS} hits at most.")
     searcher = gallery.searcher
     generation = searcher.generation()
-    filters = _having(generation, keywords)
+    filters = narrowing.filters(generation)
     # One more than a page shows whether there is another.
     asked = min(size + 1, MOST_HITS - offset)
     if not text.strip():
@@ -89,7 +104,7 @@ def page(
     return Page(results, len(hits) > size, search.words, search.unknown)
 
 
-def facets(gallery: Gallery, text: str, keywords: Sequence[str] = ()) -> Facets:
+def facets(gallery: Gallery, text: str, narrowing: Narrowing) -> Facets:
     """The commonest confident keywords among the pictures that confidently match."""
     generation = gallery.searcher.generation()
     words = gallery.searcher.query(text, generation=generation).words if text.strip() else []
@@ -97,16 +112,12 @@ def facets(gallery: Gallery, text: str, keywords: Sequence[str] = ()) -> Facets:
     terms = {"field": f"{generation.prefix}confident_keywords", "size": FACETS}
     body = {
         "query": {
-            "bool": {"filter": [ours(generation), *confident, *_having(generation, keywords)]}
+            "bool": {"filter": [ours(generation), *confident, *narrowing.filters(generation)]}
         },
-        "aggs": {"keywords": {"terms": terms | {"exclude": [*words, *keywords]}}},
+        "aggs": {"keywords": {"terms": terms | {"exclude": [*words, *narrowing.keywords]}}},
         "size": 0,
         "track_total_hits": True,
     }
     reply = gallery.request(generation, body)
     buckets = reply["aggregations"]["keywords"]["buckets"]
     return Facets(reply["hits"]["total"]["value"], {b["key"]: b["doc_count"] for b in buckets})
-
-
-def _having(generation: Generation, keywords: Sequence[str]) -> list[Json]:
-    return [{"term": {f"{generation.prefix}confident_keywords": word}} for word in keywords]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from es_cmrm.arrays import Sparse
 from es_cmrm.choices import DEFAULT_LANGUAGE
-from es_cmrm.engine.generations import Generation
+from es_cmrm.engine.generations import Record
 from es_cmrm.errors import ModelError
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.text import fold
@@ -17,6 +17,9 @@ from es_cmrm.workflows.model_file import TrainedModel
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.run import Run
 from es_cmrm.workflows.train import Training
+
+# People delete a picture now and then, but many at once may be a disk that is not mounted.
+_MAY_BE_GONE = 0.1
 
 
 class WouldForgetError(ModelError):
@@ -35,28 +38,40 @@ def as_before(
 
 
 def check_reproducible(
-    run: Run, sources: Sources, earlier: TrainedModel, generation: Generation
+    run: Run, sources: Sources, training: Training, earlier: TrainedModel, record: Record
 ) -> None:
     """Raise WouldForgetError, saying what to run instead, if evidence or a solver is missing."""
-    store, name = run.listing.store.name, generation.record.name
-    detectors = earlier.model.detectors
-    if earlier.store != store:
-        reason = f"was trained on {earlier.store or 'other pictures'}, not on this store"
-    elif detectors and detectors.offsets is not None:
-        reason = "was made by `learn`, or with a solver that only the command line offers"
-    elif lost := _lost_words(run, sources, earlier):
-        reason = (
-            f"learned from a label file, captions or clicks that this server was not given "
-            f"({examples(sorted(lost))})"
+    store = run.listing.store.name
+    command = f"es-cmrm index {shlex.quote(store)} --index {record.name}"
+    if store not in record.stores:
+        raise WouldForgetError(
+            f"Index {record.name} has a model of other pictures. Give this store one of its own "
+            f"by serving it with a new --index, or use that model with `{command}`."
         )
-    else:
-        return
-    command = shlex.join(["es-cmrm", "index", earlier.store or store, "--index", name, "--retrain"])
-    own = "" if store in generation.record.stores else " Or serve this store with a new --index."
-    raise WouldForgetError(
-        f"The model {reason}, so one trained here could be poorer. Your corrections are saved. "
-        f"Run `{command}` with the options that the model was trained with.{own}"
-    )
+    if earlier.store != store:
+        raise WouldForgetError(
+            f"The model was trained on {earlier.store}, and learns only from corrections there. "
+            f"Train it again with `es-cmrm train`, then run `{command} --model FILE`."
+        )
+    if reason := _shortfall(run, sources, training, earlier):
+        raise WouldForgetError(
+            f"The model {reason}, so one trained here could be poorer. Your corrections are saved: "
+            f"run `{command} --retrain` with the options that it was trained with."
+        )
+
+
+def _shortfall(run: Run, sources: Sources, training: Training, earlier: TrainedModel) -> str | None:
+    detectors, pictures = earlier.model.detectors, earlier.model.evidence.pictures
+    if detectors and detectors.offsets is not None and not training.detector:
+        return "was made by `learn` or with --detector"
+    gone = [path for path in pictures if path not in run.listing.files]
+    if len(gone) > _MAY_BE_GONE * len(pictures):
+        return f"learned from {len(gone)} pictures that are not in the store ({examples(gone)})"
+    if lost := _lost_words(run, sources, earlier):
+        return (
+            f"learned from labels, captions or clicks that are not here ({examples(sorted(lost))})"
+        )
+    return None
 
 
 def _lost_words(run: Run, sources: Sources, earlier: TrainedModel) -> set[str]:

@@ -103,7 +103,8 @@ class Review:
         store, (sources, training) = gallery.store(), self._settings()
         if generation := gallery.generation():
             with running(store, gallery.url, self.compute) as run:
-                check_reproducible(run, sources, gallery.searcher.model(generation), generation)
+                earlier = gallery.searcher.model(generation)
+                check_reproducible(run, sources, training, earlier, generation.record)
         name = gallery.searcher.index
         report = index(
             store,

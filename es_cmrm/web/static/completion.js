@@ -13,11 +13,14 @@ function completions(text, words) {
     const at = (word) => ` ${word.toLowerCase()}`.indexOf(` ${typed}`);
     return words
       .filter((word) => at(word) >= 0)
-      .sort((a, b) => at(a) - at(b) || a.length - b.length)
+      .sort((a, b) => at(a) - at(b))
       .map((word) => ({ word, value: text.slice(0, start) + word }));
   });
   const first = (offer, n) => offers.findIndex((each) => each.word === offer.word) === n;
-  return offers.filter(first).filter((offer) => offer.value !== text).slice(0, SHOWN);
+  return offers
+    .filter(first)
+    .filter((offer) => offer.value !== text)
+    .slice(0, SHOWN);
 }
 
 /** Give an input, which is in a form, a list of `words()` to choose from. */

@@ -18,13 +18,19 @@ export const button = (label, onclick, kind = "plain") =>
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
+/** The index stores no confidence under a tenth. */
+export const chance = (confidence) => (confidence ? percent(confidence) : "< 10%");
+
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A path with a query string. Empty values are left out, and a list is repeated. */
 export function address(path, values = {}) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
-    [value].flat().filter(Boolean).map((each) => [name, each]),
+    [value]
+      .flat()
+      .filter(Boolean)
+      .map((each) => [name, each]),
   );
   return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
 }

@@ -32,7 +32,10 @@ export function keywordForm(placeholder, submit, save) {
   const form = h("form.keywords", {}, h("div.box", {}, input), submit);
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const words = input.value.split(/[,;]/).map((word) => word.trim()).filter(Boolean);
+    const words = input.value
+      .split(/[,;]/)
+      .map((word) => word.trim())
+      .filter(Boolean);
     if (!words.length || submit.disabled) return;
     try {
       await save(Object.fromEntries(words.map((word) => [word, true])));

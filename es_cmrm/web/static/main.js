@@ -1,4 +1,4 @@
-import { about } from "./api.js";
+import { about, events } from "./api.js";
 import { complete } from "./completion.js";
 import { address } from "./dom.js";
 import { pictureView } from "./picture.js";
@@ -12,14 +12,18 @@ const VIEWS = { "/": searchView, "/picture": pictureView, "/review": reviewView,
 const form = document.querySelector("#search");
 const box = form.elements.q;
 
+function offerSearch() {
+  box.disabled = !about.words.length;
+  box.placeholder = box.disabled ? "Tag and train, then search" : "Search by keyword";
+}
+
 async function currentView() {
   const parameters = new URLSearchParams(location.search);
   if (location.pathname === "/") box.value = parameters.get("q") ?? "";
   if (!about.words.length) await refreshAbout();
   // With no model there is nothing to search, and tagging is the way to get one.
   if (location.pathname === "/" && !about.words.length) history.replaceState(null, "", "/tag");
-  box.disabled = !about.words.length;
-  box.placeholder = box.disabled ? "Tag and train, then search" : "Search by keyword";
+  offerSearch();
   for (const link of document.querySelectorAll("header nav a")) {
     link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
   }
@@ -28,9 +32,11 @@ async function currentView() {
 
 form.onsubmit = (event) => {
   event.preventDefault();
-  const { method, confident } = Object.fromEntries(new URLSearchParams(location.search));
-  go(address("/", { q: box.value.trim(), method, confident }));
+  box.blur();
+  const { method, confident, untagged } = Object.fromEntries(new URLSearchParams(location.search));
+  go(address("/", { q: box.value.trim(), method, confident, untagged }));
 };
+events.addEventListener("indexed", offerSearch);
 complete(box, () => about.words);
 start(currentView);
 offerTraining();

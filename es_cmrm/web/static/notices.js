@@ -40,7 +40,15 @@ export function toast(...content) {
 }
 
 export function announce(text, ...actions) {
-  toast(h("p", {}, text), h("div.row", {}, actions, button("Close", () => toast())));
+  toast(
+    h("p", {}, text),
+    h(
+      "div.row",
+      {},
+      actions,
+      button("Close", () => toast()),
+    ),
+  );
 }
 
 export const complain = (error, ...actions) => announce(prose(error.message), ...actions);

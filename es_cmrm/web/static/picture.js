@@ -1,12 +1,12 @@
 // One picture: its words to accept or reject, what explains them, and pictures like it.
 
 import { about, decide, get } from "./api.js";
-import { address, button, fill, h, percent } from "./dom.js";
+import { address, button, chance, fill, h, percent } from "./dom.js";
 import { decision, distinct, given, keywordForm, same } from "./keywords.js";
 import { complain, prose } from "./notices.js";
 import { back, go } from "./router.js";
 import { shown } from "./search.js";
-import { image, pageOf, shaped, tile } from "./tiles.js";
+import { image, pageOf, tile } from "./tiles.js";
 
 const WORDS = 8;
 
@@ -29,7 +29,12 @@ export async function pictureView(parameters) {
   const [previous, next] = [-1, 1].map((step) => at >= 0 && shown[at + step]);
   const name = picture.path.split("/").pop();
   const content = [
-    h("div.bar", {}, button("← Back", back), h("div.row", {}, neighbour(previous, "Previous"), neighbour(next, "Next"))),
+    h(
+      "div.bar",
+      {},
+      button("← Back", back),
+      h("div.row", {}, neighbour(previous, "Previous"), neighbour(next, "Next")),
+    ),
     h(
       "div.split",
       {},
@@ -39,7 +44,11 @@ export async function pictureView(parameters) {
     examples,
     similar.length > 0 && [
       h("h2", {}, "Similar pictures"),
-      h("div.grid.small", {}, similar.map((each) => tile(each))),
+      h(
+        "div.grid.small",
+        {},
+        similar.map((each) => tile(each)),
+      ),
     ],
   ];
   const visit = (other) => () => other && go(pageOf(other), { replace: true });
@@ -79,10 +88,10 @@ function wordList(picture, confidence) {
   function row(word) {
     const rejected = decision(picture, word) === false;
     const manual = given(picture).some((other) => same(word, other));
-    const chance = confidence.get(word);
-    const meter = [h("progress", { value: chance ?? 0, ariaHidden: true }), chance ? percent(chance) : "< 10%"];
+    const value = confidence.get(word) ?? 0;
+    const meter = [h("progress", { value, ariaHidden: true }), chance(value)];
     return h(
-      rejected ? "tr.rejected" : chance >= about.confident || manual ? "tr" : "tr.unsure",
+      rejected ? "tr.rejected" : value >= about.confident || manual ? "tr" : "tr.unsure",
       {},
       h("th", { scope: "row" }, h("a", { href: address("/", { q: word }) }, word)),
       h("td", {}, h("div.meter", {}, rejected ? "Rejected" : manual ? "Given by a person" : meter)),
@@ -105,15 +114,15 @@ function wordList(picture, confidence) {
 }
 
 function explaining(examples) {
-  const example = ({ picture, share, keywords }) => {
-    if (picture) return tile(picture, percent(share), keywords);
-    const parts = [h("span.absent", {}, "Not in this index"), h("span.badge", {}, percent(share))];
-    return shaped(h("div.tile", {}, parts, h("span.caption", {}, keywords.join(", "))), {});
-  };
+  const pictured = ({ picture, share, keywords }) =>
+    picture && tile(picture, percent(share), keywords);
+  const worded = ({ picture, share, keywords }) =>
+    !picture && h("span.chip", {}, keywords.join(", "), h("small", {}, percent(share)));
+  const unshown = examples.map(worded).filter(Boolean);
   return [
     h("h2", {}, "Why these words", h("small", {}, "the training pictures that count most")),
-    examples.length
-      ? h("div.grid.small.captioned", {}, examples.map(example))
-      : h("p.hint", {}, "No training picture is much like this one."),
+    h("div.grid.small.captioned", {}, examples.map(pictured)),
+    unshown.length > 0 && h("p.hint.row.unshown", {}, "Not in this index:", unshown),
+    examples.length === 0 && h("p.hint", {}, "No training picture is much like this one."),
   ];
 }

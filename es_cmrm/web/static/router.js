@@ -38,11 +38,14 @@ export async function render() {
   if (mine !== latest) return;
   keys = view.keys ?? {};
   document.title = [view.title, "es-cmrm"].filter(Boolean).join(" · ");
+  const control = (main.contains(document.activeElement) && document.activeElement.name) || null;
   fill(main, view.content);
   main.ariaBusy = "false";
   const { scroll = 0, link } = history.state ?? {};
-  const followed = [...main.querySelectorAll("a")].find((each) => each.href === link);
-  (followed ?? main).focus({ preventScroll: true });
+  const wasFocused = (each) => each.name === control || (link && each.href === link);
+  const target = [...main.querySelectorAll("a, [name]")].find(wasFocused) ?? main;
+  // Someone may have begun the next search while this view was loading.
+  if (!document.activeElement.matches("input")) target.focus({ preventScroll: true });
   scrollTo(0, scroll);
 }
 

@@ -15,7 +15,11 @@ const ADVICE =
 const element = afterJob("groups", "Grouping similar pictures", (groups, again) => {
   if (!groups.length) return notice("Nothing to tag", "No readable picture lacks keywords.");
   return [
-    h("div.bar", {}, h("h1", {}, "Name what you see", h("small", {}, counted(groups.length, "group")))),
+    h(
+      "div.bar",
+      {},
+      h("h1", {}, "Name what you see", h("small", {}, counted(groups.length, "group"))),
+    ),
     h("p.hint.advice", {}, ADVICE),
     groups.map(group),
     h("div.pager.row", {}, trainButton(), button("Group what is left", again)),
@@ -33,7 +37,12 @@ function group(pictures) {
   const toggle = button("", () => choose(tiles, !tiles.every(isChosen)));
   const saved = h("p.saved.row", { role: "status" });
   const form = keywordForm("What do these show?", submit, tag);
-  const section = h("section.group", {}, h("div.row", {}, form, toggle, saved), h("div.squares", {}, tiles));
+  const section = h(
+    "section.group",
+    {},
+    h("div.row", {}, form, toggle, saved),
+    h("div.squares", {}, tiles),
+  );
 
   function choose(some, chosen) {
     some.forEach((each) => (each.ariaPressed = chosen));

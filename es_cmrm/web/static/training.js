@@ -21,10 +21,14 @@ async function run(name) {
     const update = await job(name, (progress) => toast(progressBar(progress)));
     await refreshAbout();
     events.dispatchEvent(new Event("indexed"));
-    announce(summary(update), h("a.primary", { href: "/", onclick: () => toast() }, "See the pictures"));
+    announce(
+      summary(update),
+      h("a.primary", { href: "/", onclick: () => toast() }, "See the pictures"),
+    );
   } catch (error) {
     const lesser = button("Only index the corrections", () => run("reindex"));
-    if (error.kind === "no_keywords") announce("Tag some pictures first, of at least two subjects.");
+    if (error.kind === "no_keywords")
+      announce("Tag some pictures first, of at least two subjects.");
     else complain(error, error.kind === "would_forget" && lesser);
   }
   main.disabled = false;

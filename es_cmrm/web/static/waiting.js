@@ -15,7 +15,7 @@ export function afterJob(name, title, draw) {
     waiting({ stage: "Starting" });
     try {
       fill(element, draw(await job(name, waiting), run));
-      element.querySelector("input")?.focus({ preventScroll: true });
+      if (!document.activeElement.matches("input")) element.querySelector("input")?.focus();
     } catch (error) {
       fresh = false;
       fill(element, problem(error, run));

@@ -1,0 +1,333 @@
+import csv
+import shutil
+import socket
+import time
+from io import BytesIO
+
+import httpx
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+from PIL import Image
+
+from es_cmrm import Layout, Searcher, Sources, Training, index
+from es_cmrm.engine import generations
+from es_cmrm.engine.documents import document_id
+from es_cmrm.errors import InputError, UsageError
+from es_cmrm.models.groups import similar_groups
+from es_cmrm.sources.clicks import Unreadable, read_clicks
+from es_cmrm.text import tokens
+from es_cmrm.web.app import application
+from es_cmrm.web.server import token_for
+from es_cmrm.workflows.click_log import ClickLog
+from es_cmrm.workflows.gallery import Gallery
+from es_cmrm.workflows.reviewing import Review
+from es_cmrm.workflows.thumbnails import Thumbnails
+from tests.support.engines import at_home, scratch_name
+from tests.support.photos import SCENES, TAGGED, by_path, run, scene, write_labels
+from tests.support.serving import served
+
+TOKEN = "a-token-of-some-length"
+
+
+class Site(TestClient):
+    """The application in this process."""
+
+    def __init__(self, url, name, store=None, sources=None, **options):
+        self.gallery = Gallery(store, name, url)
+        review = Review(self.gallery, sources or Sources())
+        super().__init__(application(review, **options), "http://localhost:8765")
+
+    def ask(self, endpoint, status=200, **parameters):
+        reply = self.get(f"/api/{endpoint}", params=parameters)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    def pictures(self, q="", **parameters):
+        return [hit["picture"] for hit in self.ask("search", q=q, **parameters)["hits"]]
+
+    def decide(self, picture, **keywords):
+        reply = self.post("/api/decisions", json={"ids": [picture["id"]], "keywords": keywords})
+        return reply.raise_for_status().json()[0]
+
+    def job(self, name):
+        progress = self.post(f"/api/jobs/{name}").json()
+        while progress["state"] == "running":
+            time.sleep(0.05)
+            progress = self.ask(f"jobs/{name}")
+        return progress["result"] if progress["state"] == "done" else progress["problem"]
+
+
+def paths(pictures):
+    return [each["path"] for each in pictures]
+
+
+@pytest.fixture(scope="module")
+def name(engine, engine_url, scenes, scenes_model):
+    """An index of every scene, which no test changes."""
+    with scratch_name(engine) as name:
+        index(scenes.photos, Sources(scenes.labels), model=scenes_model, index=name, url=engine_url)
+        yield name
+
+
+@pytest.fixture(scope="module")
+def site(engine_url, name):
+    return Site(engine_url, name)
+
+
+@pytest.fixture
+def own(untagged, scenes_model, engine_url, index_name):
+    """A site whose pictures may be corrected. Its model was trained on another store."""
+    index(untagged, model=scenes_model, index=index_name, url=engine_url)
+    return Site(engine_url, index_name)
+
+
+@pytest.mark.parametrize("method", ["pacmrm", "drcmrm", "rescore", "facmrm", "match"])
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_search_ranks_as_the_library_does(site, name, engine_url, method, exact):
+    searcher = Searcher(name, engine_url)
+    expected, _ = searcher.send(searcher.query("cats on grass", method, exact=exact))
+    found = site.ask("search", q="cats on grass", method=method, exact=exact)
+    assert found["words"] == ["cat", "grass"]
+    assert [(h["picture"]["id"], h["score"], h["confidence"]) for h in found["hits"]] == [
+        (hit.id, hit.score, hit.confidence) for hit in expected
+    ]
+
+
+def test_pages_cover_the_collection_once(site):
+    pages = [site.ask("search", size=50, offset=offset) for offset in (0, 50, 100)]
+    assert [page["more"] for page in pages] == [True, True, False]
+    found = [hit["picture"]["path"] for page in pages for hit in page["hits"]]
+    assert found == [scene(number) for number in range(SCENES)]
+    assert len(site.pictures(size=SCENES, untagged=True)) == SCENES - TAGGED
+
+
+def test_a_facet_counts_what_choosing_it_finds(site):
+    facets = site.ask("facets", q="cat")
+    assert facets["total"] == len(site.pictures("cat", size=SCENES, min_confidence=0.5)) > 10
+    assert "cat" not in facets["keywords"]
+    narrowed = site.pictures("cat", keyword="grass", size=SCENES, min_confidence=0.5)
+    assert len(narrowed) == facets["keywords"]["grass"] < facets["total"]
+
+
+def test_bad_requests_say_what_is_wrong(site):
+    assert site.ask("search", 400, q="cofee")["unknown"] == {"cofee": ["coffee"]}
+    assert site.ask("search", q="cat cofee")["unknown"] == {"cofee": ["coffee"]}
+    assert "method" in site.ask("search", 400, q="cat", method="best")["message"]
+    assert "10000" in site.ask("search", 400, offset=10_000)["message"]
+    assert site.pictures("cat", keyword='"}},{"match_all":{}}') == []
+    picture = site.pictures()[0]
+    for keyword in (" ", "x" * 101):
+        body = {"ids": [picture["id"]], "keywords": {"cat": True, keyword: True}}
+        assert site.post("/api/decisions", json=body).status_code == 400
+    assert site.pictures()[0]["decisions"] == {}
+
+
+def test_a_picture_is_explained_by_other_pictures_of_its_subject(site, scenes):
+    picture = next(p for p in site.pictures("rocket") if len(scenes.truth[p["path"]]) == 2)
+    details, explained = (site.ask(each, id=picture["id"]) for each in ("picture", "explanation"))
+    assert details["confidence"]["rocket"] == 1
+    assert picture["path"] not in paths(details["similar"])
+    assert "rocket" in scenes.truth[details["similar"][0]["path"]]
+    assert "rocket" in list(explained["probabilities"])[:2]
+    best = explained["examples"][0]
+    assert best["picture"]["path"] != picture["path"]
+    assert "rocket" in best["keywords"]
+    assert sorted(best["keywords"]) == sorted(scenes.truth[best["picture"]["path"]])
+
+
+def test_only_indexed_pictures_are_served(own, untagged, scenes, engine, index_name):
+    picture = own.pictures()[0]
+    examples = own.ask("explanation", id=picture["id"])["examples"]
+    assert {example["picture"] for example in examples} == {None}
+    scenes.copy(untagged, [0])
+    assert scene(0) not in [each["path"] for group in own.job("groups") for each in group]
+    unindexed = document_id(str(untagged), scene(0)), document_id(str(scenes.photos), scene(0))
+    for id in (*unindexed, picture["path"], str(untagged / scene(0)), f"../store/{scene(0)}"):
+        assert own.ask("thumbnail", 404, id=id)["kind"] == "no_picture"
+    stray = {"store": str(scenes.photos), "path": scene(0), "content_hash": "0"}
+    engine.request("PUT", f"/{index_name}/_doc/stray", stray, refresh="true")
+    assert own.ask("thumbnail", 404, id="stray")["kind"] == "no_picture"
+
+
+def test_thumbnails_are_small_cached_and_without_metadata(own, untagged):
+    first, second = own.pictures(size=2)
+    exif = Image.Exif()
+    exif[0x010E] = "private"
+    Image.new("RGB", (3000, 2000)).save(untagged / first["path"], exif=exif, comment="private")
+    made = own.get("/api/thumbnail", params={"id": first["id"]})
+    assert Image.open(BytesIO(made.content)).size == (480, 320)
+    assert b"private" not in made.content
+    shutil.rmtree(untagged)
+    assert own.get("/api/thumbnail", params={"id": first["id"]}).content == made.content
+    assert own.ask("thumbnail", 404, id=second["id"])["kind"] == "unreadable"
+
+
+def test_the_thumbnail_cache_is_bounded(site, tmp_path):
+    pictures = site.gallery.pictures([each["id"] for each in site.pictures(size=30)])
+    with at_home(tmp_path):
+        thumbnails = Thumbnails(site.gallery, most_bytes=200_000)
+    assert sum(len(thumbnails.get(each)) for each in pictures) > 400_000
+    assert 100_000 < sum(file.stat().st_size for file in tmp_path.rglob("*.jpg")) <= 200_000
+
+
+def test_a_correction_shows_at_once_and_can_be_withdrawn(own, engine, engine_url, index_name):
+    best = own.pictures("cat")[0]
+    assert own.decide(best, cat=False, tabby=True)["decisions"] == {"cat": False, "tabby": True}
+    restarted = Site(engine_url, index_name)
+    assert best["path"] not in paths(restarted.pictures("cat"))
+    own.decide(best, Cat=None)
+    assert restarted.pictures("cat")[0]["decisions"] == {"tabby": True}
+    assert own.job("reindex")["indexed"] == 1
+    assert by_path(engine, index_name)[best["path"]]["manual_keywords"] == ["tabby"]
+
+
+def test_a_model_of_another_store_is_not_replaced(own, scenes, engine, engine_url, index_name):
+    before = generations.require(engine, index_name)
+    first, second = own.pictures(size=2)
+    own.decide(first, one=True)
+    own.decide(second, other=True)
+    problem = own.job("retrain")
+    assert problem["kind"] == "would_forget"
+    assert str(scenes.photos) in problem["message"]
+    assert "--index" in Site(engine_url, index_name, scenes.photos).job("retrain")["message"]
+    assert generations.require(engine, index_name) == before
+
+
+def test_retraining_needs_all_the_evidence_that_the_model_had(
+    scenes, tmp_path, engine_url, index_name
+):
+    store = scenes.copy(tmp_path / "store", range(24))
+    labels = write_labels(tmp_path / "l.csv", {scene(n): scenes.truth[scene(n)] for n in range(12)})
+    captions = tmp_path / "captions.csv"
+    rows = [f"{scene(n)},{' and '.join(scenes.truth[scene(n)])}" for n in range(12, 24)]
+    captions.write_text("\n".join(["image,caption", *rows]))
+    sources = Sources(labels, captions, language="none")
+    index(store, sources, Training("fast", "continuous"), index=index_name, url=engine_url)
+    problem = Site(engine_url, index_name).job("retrain")
+    assert problem["kind"] == "would_forget"
+    assert f"es-cmrm index {store} --index {index_name} --retrain" in problem["message"]
+
+    site = Site(engine_url, index_name, sources=Sources(captions=captions))
+    picture = site.pictures()[0]
+    site.decide(picture, **{picture["manual_keywords"][0]: False, "mistake": True})
+    assert site.job("retrain")["indexed"] == 24
+    trained = site.gallery.searcher.model(site.gallery.generation())
+    assert (trained.preset, trained.language) == ("fast", "none")
+    assert trained.model.settings.annotator == "continuous"
+    site.decide(picture, mistake=None)
+    assert site.job("retrain")["words"] == len(trained.model.words) - 1
+    for number in range(6):
+        (store / scene(number)).unlink()
+    assert "not in the store" in site.job("retrain")["message"]
+
+
+def test_an_enriched_index_is_served_by_its_owners_ids(
+    untagged, scenes, scenes_model, engine, engine_url, index_name
+):
+    for file in [*(path.name for path in untagged.iterdir()), "elsewhere.jpg"]:
+        document = {"file": file, "fee": "secret"}
+        engine.request("PUT", f"/{index_name}/_doc/a%2Fb%3F{file}", document, routing="r")
+    layout = Layout(enrich=True, path_field="file")
+    index(untagged, model=scenes_model, layout=layout, index=index_name, url=engine_url)
+    site = Site(engine_url, index_name)
+    assert len(site.pictures(size=20)) == site.ask("facets")["total"] == 12
+    best = site.pictures("cat", method="rescore")[0]
+    assert best["id"] == f"a/b?{best['path']}"
+    assert "cat" in scenes.truth[best["path"]]
+    details = site.ask("picture", id=best["id"])
+    assert details["similar"]
+    assert "secret" not in str(details)
+    assert site.get("/api/thumbnail", params={"id": best["id"]}).is_success
+    site.ask("picture", 404, id="a/b?elsewhere.jpg")
+    site.decide(best, tabby=True)
+    site.job("reindex")
+    assert paths(site.pictures("tabby")) == [best["path"]]
+
+
+def test_clicks_are_logged_for_training_and_stay_text(engine_url, name, tmp_path, scenes):
+    log = tmp_path / "clicks.csv"
+    site = Site(engine_url, name, clicks=ClickLog(log))
+    picture = site.pictures()[0]
+    queries = ["brick wall", "=SUM(1)", 'a,"b"\n@c', "d;=e"]
+    for query in queries:
+        site.post("/api/clicks", json={"id": picture["id"], "query": query}).raise_for_status()
+    ClickLog(log).add("-1.jpg", "cat")
+    cells = [cell for row in csv.reader(log.read_text().splitlines()) for cell in row]
+    assert not [cell for cell in cells if cell[0] in "=+-@" or ";" in cell]
+    clicks = list(read_clicks(log, Unreadable()))
+    assert [click.image for click in clicks] == [picture["path"]] * 4 + ["./-1.jpg"]
+    assert [tokens(click.query) for click in clicks[:4]] == list(map(tokens, queries))
+    with pytest.raises(InputError, match="Name another file"):
+        ClickLog(scenes.labels)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "127.0.0.1:8765"}, 200),
+        ({"host": "[::1]:8765"}, 200),
+        ({"origin": "http://localhost:8765"}, 200),
+        ({"sec-fetch-site": "cross-site", "sec-fetch-mode": "navigate"}, 200),
+        ({"host": "photos.example"}, 403),
+        ({"host": "localhost.example:8765"}, 403),
+        ({"host": "192.0.2.1"}, 403),
+        ({"origin": "http://localhost:3000"}, 403),
+        ({"origin": "null"}, 403),
+        ({"sec-fetch-site": "same-site", "sec-fetch-mode": "no-cors"}, 403),
+        ({"content-length": "2000000"}, 413),
+    ],
+)
+def test_host_and_origin_are_checked(site, headers, status):
+    reply = site.get("/", headers=headers)
+    assert reply.status_code == status
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+
+
+def test_a_token_guards_everything_and_moves_to_a_cookie(engine_url, name):
+    site = Site(engine_url, name, token=TOKEN, names=["Photos.example"])
+    for path in ("/", "/static/main.js", "/api/about", "/api/openapi.json", "/?token=é"):
+        assert site.get(path).status_code == 401
+    for host, status in [("photos.example", 200), ("192.0.2.1", 200), ("other.example", 403)]:
+        headers = {"host": host, "authorization": f"Bearer {TOKEN}"}
+        assert site.get("/api/openapi.json", headers=headers).status_code == status
+    entered = site.get("/", params={"q": "cat", "token": TOKEN})
+    assert str(entered.url) == "http://localhost:8765/?q=cat"
+    assert "HttpOnly" in entered.history[0].headers["set-cookie"]
+    assert "cat" in site.ask("about")["words"]
+
+
+def test_any_address_but_loopback_gets_a_token(monkeypatch):
+    assert [token_for(host, []) for host in ("127.0.0.1", "::1", "localhost")] == [None] * 3
+    made = {token_for(host, []) for host in ("0.0.0.0", "::", "", "192.0.2.1", "photos.example")}
+    assert len(made - {None}) == 5
+    monkeypatch.setenv("ES_CMRM_TOKEN", TOKEN)
+    assert token_for("127.0.0.1", []) == TOKEN
+    monkeypatch.setenv("ES_CMRM_TOKEN", "short")
+    with pytest.raises(UsageError, match="16"):
+        token_for("0.0.0.0", [])
+
+
+def test_the_command_prints_an_address_that_lets_one_in(engine_url, name):
+    with served("--url", engine_url, "--index", name, "--allow-host", "photos.example") as address:
+        assert address.startswith("http://127.0.0.1:")
+        with httpx.Client(follow_redirects=True, trust_env=False, timeout=60) as browser:
+            assert browser.get(address.partition("?")[0]).status_code == 401
+            assert "<title>es-cmrm" in browser.get(address).text
+
+
+def test_the_command_says_why_it_cannot_start(cli, engine_url, name):
+    assert "es-cmrm serve STORE" in cli("serve", status=1).stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        said = run("serve", "--url", engine_url, "--index", name, "--port", port, status=1)
+    assert "--port" in said.stderr
+
+
+def test_groups_do_not_mix_distinct_subjects():
+    chance = np.random.default_rng(0)
+    subject = np.arange(60) % 4
+    groups = similar_groups(chance.normal(size=(4, 32))[subject] + chance.normal(0, 0.3, (60, 32)))
+    assert sorted(np.concatenate(groups)) == list(range(60))
+    assert all(len(set(subject[rows])) == 1 for rows in groups)
+    assert [len(similar_groups(np.ones((count, 32)))) for count in (0, 1, 2)] == [0, 1, 1]
