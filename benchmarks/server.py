@@ -2,8 +2,8 @@
 
     python -m benchmarks.server [STORE LABELS]
 
-By default this indexes the demo's scenes. Both sides get the same body over a kept-alive
-connection, in turn, and parse the reply.
+By default this indexes the demo's scenes. Each query goes to the server, and its ready-made body to
+the engine, in turn over kept-alive connections. Both replies are parsed.
 """
 
 import http.client
@@ -23,7 +23,7 @@ from es_cmrm import Method, Searcher, Sources, Training, index
 from es_cmrm.workflows.gallery import stored_fields
 from es_cmrm.workflows.samples import compose
 
-ROUNDS, WARM_UP = 200, 50
+ROUNDS, WARM_UP = 150, 30
 CASES = [(Method.PACMRM, 10), (Method.PACMRM, 48), (Method.RESCORE, 48), (Method.DRCMRM, 48)]
 
 Fetch = Callable[..., float]

@@ -1,9 +1,12 @@
 """The JSON endpoints, for the page and for other applications."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Query, Response
+from pydantic import StringConstraints
 
 from es_cmrm.choices import CONFIDENT, Method
 from es_cmrm.engine.words import read_words
@@ -17,6 +20,7 @@ from es_cmrm.workflows.thumbnails import LARGE, SMALL, Thumbnails
 
 MOST_AT_A_TIME = 1000
 
+Id = Annotated[str, StringConstraints(min_length=1, max_length=512)]
 Keywords = Annotated[tuple[str, ...], Query(alias="keyword", max_length=32)]
 JobName = Literal["groups", "doubts", "retrain", "reindex"]
 
@@ -69,21 +73,21 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
         return browsing.facets(gallery, q, browsing.Narrowing(keywords, untagged))
 
     @router.get("/picture")
-    def picture(id: str) -> details.Details:
+    def picture(id: Id) -> details.Details:
         return details.details(gallery, id)
 
     @router.get("/explanation")
-    def explanation(id: str) -> details.Explanation:
+    def explanation(id: Id) -> details.Explanation:
         return details.explanation(gallery, id)
 
     @router.get("/thumbnail", response_class=Response)
-    def thumbnail(id: str, large: bool = False) -> Response:
+    def thumbnail(id: Id, large: bool = False) -> Response:
         data = thumbnails.get(gallery.picture(id), LARGE if large else SMALL)
         return Response(data, 200, {"cache-control": "private, max-age=86400"}, "image/jpeg")
 
     @router.post("/clicks", status_code=204)
     def click(
-        id: Annotated[str, Body()], query: Annotated[str, Body(max_length=LONGEST_QUERY)]
+        id: Annotated[Id, Body()], query: Annotated[str, Body(max_length=LONGEST_QUERY)]
     ) -> None:
         # A log's paths are those of one store.
         if clicks and (clicked := gallery.picture(id)).store == gallery.store():
@@ -94,14 +98,20 @@ def searching(gallery: Gallery, clicks: ClickLog | None) -> APIRouter:
 
 def correcting(review: Review) -> APIRouter:
     """The endpoints for saying what pictures show, and for learning from that."""
-    router = APIRouter()
     jobs = Jobs(
         groups=review.groups, doubts=review.doubts, retrain=review.retrain, reindex=review.reindex
     )
 
+    @asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        yield
+        jobs.stop()
+
+    router = APIRouter(lifespan=lifespan)
+
     @router.post("/decisions")
     def decide(
-        ids: Annotated[list[str], Body(min_length=1, max_length=MOST_AT_A_TIME)],
+        ids: Annotated[list[Id], Body(min_length=1, max_length=MOST_AT_A_TIME)],
         keywords: Annotated[dict[str, bool | None], Body(max_length=32)],
     ) -> list[Picture]:
         return review.gallery.decide(ids, keywords)

@@ -12,6 +12,8 @@ from es_cmrm.web.problems import Problem, problem_of
 
 log = logging.getLogger("es_cmrm")
 
+_SECONDS_TO_STOP = 5
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -32,6 +34,7 @@ class Jobs:
         self._work = work
         self.progress = dict.fromkeys(work, Progress())
         self._starting, self._turn = threading.Lock(), threading.Lock()
+        self._stopping = threading.Event()
 
     def start(self, name: str) -> Progress:
         """Run a job, unless it is running."""
@@ -41,9 +44,17 @@ class Jobs:
                 threading.Thread(target=self._run, args=(name,), daemon=True).start()
         return self.progress[name]
 
+    def stop(self) -> None:
+        """End the running job at its next item, and give it a moment to clear up."""
+        self._stopping.set()
+        if self._turn.acquire(timeout=_SECONDS_TO_STOP):
+            self._turn.release()
+
     def _run(self, name: str) -> None:
         def counted(items: Iterable[Any], stage: str, total: int | None) -> Iterator[Any]:
             for done, item in enumerate(items):
+                if self._stopping.is_set():
+                    raise EsCmrmError("The server is stopping.")
                 self.progress[name] = Progress("running", stage, done, total)
                 yield item
             self.progress[name] = working
@@ -54,6 +65,6 @@ class Jobs:
             try:
                 self.progress[name] = replace(working, state="done", result=self._work[name]())
             except Exception as error:
-                if not isinstance(error, EsCmrmError):
+                if not (isinstance(error, EsCmrmError) or self._stopping.is_set()):
                     log.exception("The job %s failed: %r", name, error)
                 self.progress[name] = Progress("failed", problem=problem_of(error)[1])

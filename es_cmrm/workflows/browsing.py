@@ -71,7 +71,7 @@ def page(
     if offset + size > MOST_HITS:
         raise UsageError(f"A search reaches the first {MOST_HITS} hits at most.")
     searcher = gallery.searcher
-    generation = searcher.generation()
+    generation = gallery.served()
     filters = narrowing.filters(generation)
     # One more than a page shows whether there is another.
     asked = min(size + 1, MOST_HITS - offset)
@@ -96,8 +96,7 @@ def page(
     search.body["_source"] = stored_fields(generation, "confidence")
     hits, reply = searcher.send(search)
     results = []
-    for hit, document in zip(hits[:size], reply["hits"]["hits"], strict=False):
-        picture = gallery.of(document, generation)
+    for hit, picture in zip(hits[:size], gallery.within(reply, generation), strict=False):
         decided = [picture.decision(word) for word in search.words]
         if False not in decided:
             results.append(Result(picture, hit.score, 1.0 if all(decided) else hit.confidence))
@@ -106,7 +105,7 @@ def page(
 
 def facets(gallery: Gallery, text: str, narrowing: Narrowing) -> Facets:
     """The commonest confident keywords among the pictures that confidently match."""
-    generation = gallery.searcher.generation()
+    generation = gallery.served()
     words = gallery.searcher.query(text, generation=generation).words if text.strip() else []
     confident = [Queries(generation.prefix).confident(word, CONFIDENT) for word in words]
     terms = {"field": f"{generation.prefix}confident_keywords", "size": FACETS}

@@ -79,7 +79,7 @@ def _similar(
 def explanation(gallery: Gallery, id: str) -> Explanation:
     """This needs the model's file, and the picture's unless its features are cached."""
     picture = gallery.picture(id)
-    trained = gallery.searcher.model(gallery.searcher.generation())
+    trained = gallery.searcher.model(gallery.served())
     model, task = trained.model, trained.task
     with extractor(Compute(1)) as opened:
         described = opened.cached(task, picture.content_hash)

@@ -1,8 +1,9 @@
 """The pictures that may be shown: those of an index, and of one store that was named with it."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from es_cmrm.choices import DEFAULT_INDEX
@@ -17,6 +18,9 @@ from es_cmrm.sources.stores import open_store
 from es_cmrm.text import fold
 from es_cmrm.workflows.corrections import Correction, Decisions, last_change, save_corrections
 from es_cmrm.workflows.search import Searcher, our_fields
+
+# A generation outlives its replacement, so a search need not ask which one is served each time.
+_FRESH_SECONDS = 1
 
 
 class NoPictureError(InputError):
@@ -65,12 +69,24 @@ class Gallery:
         # Someone is waiting at the page, and would rather hear that the engine is down.
         self.searcher = Searcher(index, replace(connect(url), most_retries=1))
         self._unindexed: dict[str, Picture] = {}
-        self._decisions: dict[str, tuple[object, Decisions]] = {}
+        self._decisions = lru_cache(32)(lambda store, _version: Decisions(store))
+        self._served: tuple[float, Generation] | None = None
+
+    def served(self) -> Generation:
+        """The generation that was served a moment ago, or NoIndexError."""
+        now, held = time.monotonic(), self._served
+        if held is None or now - held[0] > _FRESH_SECONDS:
+            held = self._served = now, self.searcher.generation()
+        return held[1]
+
+    def forget_generation(self) -> None:
+        """Make the next caller see a generation that was promoted just now."""
+        self._served = None
 
     def generation(self) -> Generation | None:
-        """The generation that is served, once there is a model."""
+        """The same, or None until there is a model."""
         try:
-            return self.searcher.generation()
+            return self.served()
         except NoIndexError:
             return None
 
@@ -78,7 +94,7 @@ class Gallery:
         """The store to tag, review and train on: the named one, or the index's only one."""
         if self.named_store:
             return self.named_store
-        store, *others = self.searcher.generation().record.stores or [""]
+        store, *others = self.served().record.stores or [""]
         if others or not store:
             raise UsageError("Say which store to work on: start again with `es-cmrm serve STORE`.")
         return store
@@ -90,9 +106,10 @@ class Gallery:
     def pictures(self, ids: Sequence[str]) -> list[Picture]:
         """The pictures in the order given, as the index has them if it does."""
         found = {each.id: each for each in self._indexed(len(ids), _id=ids)}
-        if any(id not in found and id not in self._unindexed for id in ids):
-            raise NoPictureError
-        return [found.get(id) or self._reviewed(self._unindexed[id]) for id in ids]
+        try:
+            return self._reviewed([found.get(id) or self._unindexed[id] for id in ids])
+        except KeyError:
+            raise NoPictureError from None
 
     def at(
         self, store: str, paths: Iterable[str], hashes: Mapping[str, str] | None = None
@@ -109,7 +126,7 @@ class Gallery:
                 for path in paths
                 if path not in found
             )
-            found |= {each.path: each for each in admitted if each}
+            found |= {each.path: each for each in self._reviewed(filter(None, admitted))}
         return found
 
     def _admit(self, store: str, path: str, digest: str | None) -> Picture | None:
@@ -119,7 +136,7 @@ class Gallery:
             return None
         picture = Picture(document_id(store, path), store, path, digest)
         self._unindexed[picture.id] = picture
-        return self._reviewed(picture)
+        return picture
 
     def _indexed(self, count: int, **values: Sequence[str]) -> list[Picture]:
         if not (generation := self.generation()):
@@ -134,30 +151,34 @@ class Gallery:
     def find(self, generation: Generation, body: Json) -> list[Picture]:
         """The pictures that a request finds."""
         body = {**body, "_source": stored_fields(generation), "track_total_hits": False}
-        return [self.of(hit, generation) for hit in self.request(generation, body)["hits"]["hits"]]
+        return self.within(self.request(generation, body), generation)
 
     def request(self, generation: Generation, body: Json) -> Json:
         """The engine's reply to a search of the pictures."""
         reply: Json = self.searcher.engine.request("POST", f"/{generation.pictures}/_search", body)
         return reply
 
-    def of(self, hit: Json, generation: Generation) -> Picture:
-        """The picture in a hit that has the `stored_fields`."""
-        fields = our_fields(hit, generation)
-        stored = {name: fields[name] for name in STORED if name in fields}
-        return self._reviewed(Picture(hit["_id"], **stored))
+    def within(self, reply: Json, generation: Generation) -> list[Picture]:
+        """The pictures in a reply whose hits have the `stored_fields`."""
+        found = ((hit["_id"], our_fields(hit, generation)) for hit in reply["hits"]["hits"])
+        return self._reviewed(
+            Picture(id, **{name: fields[name] for name in STORED if name in fields})
+            for id, fields in found
+        )
 
-    def _reviewed(self, picture: Picture) -> Picture:
-        version, held = last_change(), self._decisions.get(picture.store)
-        if held is None or held[0] != version:
-            held = self._decisions[picture.store] = version, Decisions(picture.store)
-        decided = held[1].on(picture.path, picture.content_hash)
-        return replace(picture, decisions={each.keyword: bool(each.accepted) for each in decided})
+    def _reviewed(self, pictures: Iterable[Picture]) -> list[Picture]:
+        """The pictures with their decisions as they stand."""
+        version, reviewed = last_change(), []
+        for picture in pictures:
+            decided = self._decisions(picture.store, version).on(picture.path, picture.content_hash)
+            decisions = {each.keyword: bool(each.accepted) for each in decided}
+            reviewed.append(replace(picture, decisions=decisions))
+        return reviewed
 
     def read(self, picture: Picture) -> bytes:
         """A picture's file. A document's word for where that is counts only for known stores."""
         store = picture.store
-        if store != self.named_store and store not in self.searcher.generation().record.stores:
+        if store != self.named_store and store not in self.served().record.stores:
             raise NoPictureError
         return self._open(store).read(picture.path)
 
@@ -169,8 +190,8 @@ class Gallery:
             for each in pictures
             for keyword, accepted in keywords.items()
         )
-        self._decisions.clear()
-        return [self._reviewed(each) for each in pictures]
+        self._decisions.cache_clear()  # A file's time may be too coarse to show this change.
+        return self._reviewed(pictures)
 
 
 def stored_fields(generation: Generation, *more: str) -> list[str]:

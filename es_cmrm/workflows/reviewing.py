@@ -101,6 +101,7 @@ class Review:
         """Train on all that people have said and index again, unless the model would know less."""
         gallery = self.gallery
         store, (sources, training) = gallery.store(), self._settings()
+        gallery.forget_generation()
         if generation := gallery.generation():
             with running(store, gallery.url, self.compute) as run:
                 earlier = gallery.searcher.model(generation)
@@ -116,6 +117,7 @@ class Review:
             compute=self.compute,
         )
         assert report.trained
+        gallery.forget_generation()
         others = self.reindex(skipping=store)
         words = len(report.trained.model.words)
         return Update(report.indexed + others.indexed, words, report.failed + others.failed)

@@ -22,7 +22,7 @@ export async function pictureView(parameters) {
         words.draw(new Map(Object.entries(explained.probabilities)));
         fill(examples, explaining(explained.examples));
       },
-      (error) => fill(examples, h("p.hint", {}, prose(error.message))),
+      (error) => fill(examples, why(), h("p.hint", {}, prose(error.message))),
     );
   }
   const at = shown.findIndex((each) => each.id === id);
@@ -113,6 +113,9 @@ function wordList(picture, confidence) {
   return { table: h("table.words", {}, h("thead", {}, h("tr", {}, headings)), body), save, draw };
 }
 
+const why = () =>
+  h("h2", {}, "Why these words", h("small", {}, "the training pictures that count most"));
+
 function explaining(examples) {
   const pictured = ({ picture, share, keywords }) =>
     picture && tile(picture, percent(share), keywords);
@@ -120,7 +123,7 @@ function explaining(examples) {
     !picture && h("span.chip", {}, keywords.join(", "), h("small", {}, percent(share)));
   const unshown = examples.map(worded).filter(Boolean);
   return [
-    h("h2", {}, "Why these words", h("small", {}, "the training pictures that count most")),
+    why(),
     h("div.grid.small.captioned", {}, examples.map(pictured)),
     unshown.length > 0 && h("p.hint.row.unshown", {}, "Not in this index:", unshown),
     examples.length === 0 && h("p.hint", {}, "No training picture is much like this one."),

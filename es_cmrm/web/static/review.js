@@ -10,8 +10,8 @@ import { afterJob } from "./waiting.js";
 
 const SKIPPED = "skipped";
 const REASONS = {
-  wrong: "It has this keyword, but similar pictures do not.",
-  missing: "It lacks this keyword, but similar pictures have it.",
+  wrong: "It has this keyword, which the model doubts.",
+  missing: "It lacks this keyword, which the model suggests.",
 };
 
 const element = afterJob("doubts", "Checking the keywords against each other", queue);
