@@ -37,7 +37,8 @@ def text_evidence(
 ) -> Evidence:
     """Each concept's weight for each picture. Terms that are no concept leave no trace."""
     tally = _Tally(analyser, weighting)
-    for batch in batched(said, _ROWS_AT_A_TIME):
+    # The garbage collector ignores plain tuples. Holding named ones would double the time.
+    for batch in batched((row[:] for row in said), _ROWS_AT_A_TIME):
         tally.add(batch)
     pictures = list(tally.pictures)
     counts, columns, concepts = tally.finish()
