@@ -81,3 +81,22 @@ def timed_process(command: list[str], environment: dict[str, str] | None = None)
     if process.returncode:
         sys.exit(f"{' '.join(command)} exited with {process.returncode}")
     return Timed(json.loads(output), seconds, peak / 1e6)
+
+
+@contextmanager
+def corel_model(preset: str = "balanced") -> Iterator[Path]:
+    """A model of Corel's training pictures, with default options."""
+    with scratch_folder() as folder:
+        labels, model = COREL / "train.csv", folder / "corel.cmrm"
+        timed("train", COREL / "train", "--labels", labels, "--model", model, "--preset", preset)
+        yield model
+
+
+def bytes_a_picture(name: str) -> float:
+    """An index's size on disk with `_source`, once merged, over its number of documents."""
+    engine = connect(engine_url())
+    engine.request("POST", f"/{name}/_forcemerge", max_num_segments=1)
+    for step in ("_refresh", "_flush", "_refresh"):
+        engine.request("POST", f"/{name}/{step}")
+    stats = engine.request("GET", f"/{name}/_stats/docs,store")["_all"]["primaries"]
+    return stats["store"]["size_in_bytes"] / stats["docs"]["count"]

@@ -56,7 +56,7 @@ class ReadMetadata:
 
 @dataclass(frozen=True)
 class Describe:
-    """Decode and encode. The result is a line of JSON, then the two arrays."""
+    """Decode and encode."""
 
     encoder: Encoder
 
@@ -69,10 +69,7 @@ class Describe:
 
     def __call__(self, data: bytes) -> bytes:
         image, width, height = decode(data, self.encoder.side)
-        features = self.encoder.encode(image)
-        pooled, regions = features.pooled.astype("<f2"), features.regions
-        header = [width, height, _said(data), len(pooled), len(regions), regions.dtype.str]
-        return orjson.dumps(header) + b"\n" + pooled.tobytes() + regions.tobytes()
+        return packed(self.encoder.encode(image), width, height, _said(data))
 
     def load(self, content_hash: str, result: bytes) -> Description:
         header, _, arrays = result.partition(b"\n")
@@ -80,6 +77,13 @@ class Describe:
         pooled = np.frombuffer(arrays, "<f2", dimensions)
         regions = np.frombuffer(arrays, dtype, offset=pooled.nbytes).reshape(count, -1)
         return Description(content_hash, width, height, _metadata(said), Features(pooled, regions))
+
+
+def packed(features: Features, width: int, height: int, said: dict[str, Any]) -> bytes:
+    """A description as the cache holds it: a line of JSON, then the two arrays."""
+    pooled, regions = features.pooled.astype("<f2"), features.regions
+    header = [width, height, said, len(pooled), len(regions), regions.dtype.str]
+    return orjson.dumps(header) + b"\n" + pooled.tobytes() + regions.tobytes()
 
 
 def _said(data: bytes) -> dict[str, Any]:

@@ -1,0 +1,47 @@
+"""Corel5k and Flickr8k as arrays, for the benchmarks that need no engine."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.setting import COREL
+from es_cmrm import Preset, Sources
+from es_cmrm.features.tasks import Describe, Description
+from es_cmrm.models.annotator import Pictures
+from es_cmrm.models.codebook import Codebook
+from es_cmrm.models.evidence import Evidence
+from es_cmrm.workflows.gathering import gather
+from es_cmrm.workflows.model_file import as_pictures
+from es_cmrm.workflows.presets import design
+from es_cmrm.workflows.run import running
+from es_cmrm.workflows.train import training_pictures
+
+
+def training_set() -> tuple[Codebook, Pictures, Evidence]:
+    """Corel's training pictures and keywords, in the default preset."""
+    with running(COREL / "train", None, None) as run:
+        evidence = gather(run, run.labelling(Sources(COREL / "train.csv"))).evidence
+        return training_pictures(run, evidence, Preset.BALANCED)
+
+
+def descriptions(folder: Path, preset: Preset = Preset.BALANCED) -> dict[str, Description]:
+    """Each picture of a folder, in the order of their paths."""
+    with running(folder, None, None) as run:
+        described = run.describe(Describe(design(preset).encoder), run.listing)
+        return dict(sorted((file.path, each) for file, each in described))
+
+
+def pictures_in(
+    folder: Path, codebook: Codebook, preset: Preset = Preset.BALANCED
+) -> tuple[list[str], Pictures]:
+    """A folder's paths and pictures."""
+    found = descriptions(folder, preset)
+    return list(found), as_pictures(codebook, list(found.values()))
+
+
+def truth_table(
+    paths: list[str], keywords: dict[str, list[str]], words: tuple[str, ...]
+) -> np.ndarray:
+    """(pictures, words): whether each picture carries each word."""
+    carried = [set(keywords.get(path, ())) for path in paths]
+    return np.array([[word in each for word in words] for each in carried])

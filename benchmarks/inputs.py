@@ -1,0 +1,79 @@
+"""What large files and a slow store cost `index`."""
+
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from io import BytesIO
+from pathlib import Path
+from unittest.mock import patch
+
+from PIL import Image
+
+from benchmarks.archive import fill
+from benchmarks.setting import DATA, corel_model, engine_url, scratch_folder, scratch_index, timed
+from es_cmrm import Preset, index
+from es_cmrm.sources.folders import Folder
+from es_cmrm.sources.pictures import decode
+from es_cmrm.workflows.presets import design
+
+LARGE_FILES, REMOTE_FILES, LATENCY = 1500, 3000, 0.05
+
+
+def twelve_megapixels() -> list[bytes]:
+    """The camera pictures at 4,000 × 3,000, saved as a camera would."""
+    saved = []
+    for path in sorted((DATA / "camera").iterdir()):
+        Image.open(path).resize((4000, 3000)).save(file := BytesIO(), "JPEG", quality=92)
+        saved.append(file.getvalue())
+    return saved
+
+
+def bare_rate(pictures: list[bytes]) -> float:
+    """One core's pictures a second, decoding at reduced size and encoding, from memory."""
+    encoder = design(Preset.BALANCED).encoder
+    encoder.encode(Image.new("RGB", (4, 3)))
+    start = time.perf_counter()
+    for data in pictures * 30:
+        encoder.encode(decode(data, encoder.side).image)
+    return 30 * len(pictures) / (time.perf_counter() - start)
+
+
+def large_files(model: Path, folder: Path) -> None:
+    pictures, cores = twelve_megapixels(), os.cpu_count()
+    (folder / "large").mkdir()
+    for number in range(LARGE_FILES):
+        (folder / "large" / f"{number}.jpg").write_bytes(pictures[number % 6] + b"%d" % number)
+    os.sync()
+    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
+        ceiling = sum(pool.map(bare_rate, [pictures] * cores))
+    with scratch_index() as name:
+        run = timed("index", folder / "large", "--model", model, "--index", name, home=folder / "a")
+    rate = LARGE_FILES / run.seconds
+    print(f"12 megapixels: {rate:.0f} pictures/s, {rate / ceiling:.0%} of the bare {ceiling:.0f}")
+
+
+def slow_store(model: Path, folder: Path) -> None:
+    """A folder that claims to be remote and sleeps in each read, so no server shares the cores."""
+    store, read, rates = fill(folder / "remote", REMOTE_FILES), Folder.read, []
+    for delay in (0, LATENCY):
+        with (
+            scratch_index() as name,
+            patch.dict(os.environ, ES_CMRM_URL=engine_url(), ES_CMRM_HOME=str(folder / str(delay))),
+            patch.object(Folder, "remote", True),
+            patch.object(Folder, "read", lambda *path, s=delay: time.sleep(s) or read(*path)),
+        ):
+            start = time.perf_counter()
+            index(store, model=model, index=name, url=engine_url())
+            rates.append(REMOTE_FILES / (time.perf_counter() - start))
+    print(f"50 ms a read: {rates[1]:.0f} pictures/s, {rates[1] / rates[0]:.0%} of {rates[0]:.0f}")
+
+
+def main() -> None:
+    with corel_model() as model, scratch_folder() as folder:
+        large_files(model, folder)
+        slow_store(model, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Training on 10,000 and 100,000 pictures with 5,000 words, and indexing with the larger model.
+
+The files are stand-ins and their features are synthetic, put straight into the cache: each blends
+two of Corel's pictures, and takes words from a long-tailed list that depend on those two.
+"""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.arrays import descriptions
+from benchmarks.setting import (
+    COREL,
+    bytes_a_picture,
+    corel_model,
+    scratch_folder,
+    scratch_index,
+    timed,
+)
+from es_cmrm import Preset
+from es_cmrm.features.cache import open_cache
+from es_cmrm.features.encoder import Features
+from es_cmrm.features.extraction import content_hash
+from es_cmrm.features.tasks import Describe, packed
+from es_cmrm.workflows.presets import design
+
+WORDS = 5000
+
+
+def synthetic_store(folder: Path, count: int, real: list[Features]) -> None:
+    """Write `photos`, `labels.csv` and a full cache into a folder."""
+    random, task = np.random.default_rng(0), Describe(design(Preset.BALANCED).encoder)
+    zipf = 1 / np.arange(10, WORDS + 10)
+    own_words = random.choice(WORDS, (len(real), 6), p=zipf / zipf.sum())
+    own_words[np.arange(WORDS) % len(real), np.arange(WORDS) // len(real)] = np.arange(WORDS)
+    noise = np.std([each.pooled.astype("f") for each in real], axis=0) / 2
+    rows = [("image", "keywords")]
+    with open_cache(folder) as cache:
+        for number, (a, b) in enumerate(random.integers(len(real), size=(count, 2))):
+            path, data = f"{number // 1000}/{number}.jpg", b"%d" % number
+            (folder / "photos" / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / "photos" / path).write_bytes(data)
+            pooled = (real[a].pooled + real[b].pooled) / 2 + noise * random.normal(size=len(noise))
+            features = Features(pooled, np.vstack([real[a].regions[::2], real[b].regions[::2]]))
+            cache.put_result(content_hash(data), task.name, packed(features, 192, 128, {}))
+            words = random.choice(own_words[[a, b]].ravel(), 6)
+            rows.append((path, ";".join(f"word{word}" for word in words)))
+    with (folder / "labels.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def rate_and_size(model: Path) -> tuple[float, float]:
+    with scratch_folder() as home, scratch_index() as name:
+        run = timed("index", COREL / "train", "--model", model, "--index", name, home=home)
+        return run.output["indexed"] / run.seconds, bytes_a_picture(name)
+
+
+def main() -> None:
+    real, seconds = [each.features for each in descriptions(COREL / "train").values()], []
+    with scratch_folder() as top, corel_model() as corel:
+        for count in (10_000, 100_000):
+            synthetic_store(folder := top / str(count), count, real)
+            options = "--labels", folder / "labels.csv", "--model", folder / "model"
+            run = timed("train", folder / "photos", *options, home=folder)
+            seconds.append(run.seconds)
+            print(
+                f"{count} pictures, {run.output['words']} words: {run.seconds:.0f} s "
+                f"({run.seconds / seconds[0]:.1f}×), {run.megabytes:.0f} MB"
+            )
+        (usual, _), (rate, size) = rate_and_size(corel), rate_and_size(folder / "model")
+    print(f"Indexing with it: {rate:.0f} pictures/s, {rate / usual:.0%} of the Corel model's rate")
+    print(f"{size:.0f} bytes a picture")
+
+
+if __name__ == "__main__":
+    main()

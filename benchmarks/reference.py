@@ -1,0 +1,61 @@
+"""The peer for speed: a network of CLIP ViT-B/32's shape, inference alone, in ONNX Runtime.
+
+Its weights are random, which costs the same as trained ones.
+"""
+
+import time
+from functools import cache
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper
+
+from es_cmrm.features.network import Graph, block
+
+BATCH = 8
+_SIZE, _LAYERS, _PATCHES, _PATCH_VALUES = 768, 12, 49, 3 * 32 * 32
+
+
+def _weights() -> dict[str, np.ndarray]:
+    random = np.random.default_rng(0)
+    shapes = {f"attention.attention.{role}": (_SIZE, _SIZE) for role in ("query", "key", "value")}
+    shapes |= {"attention.output.dense": (_SIZE, _SIZE), "norm1": (_SIZE,), "norm2": (_SIZE,)}
+    shapes |= {"mlp.fc1": (4 * _SIZE, _SIZE), "mlp.fc2": (_SIZE, 4 * _SIZE)}
+    weights = {"layernorm.bias": np.zeros(_SIZE, "f"), "layernorm.weight": np.ones(_SIZE, "f")}
+    for layer in range(_LAYERS):
+        for name, shape in shapes.items():
+            weights[f"{layer}.{name}.weight"] = random.standard_normal(shape, "f") / 30
+            weights[f"{layer}.{name}.bias"] = np.zeros(shape[0], "f")
+        weights |= {f"{layer}.layer_scale{n}.lambda1": np.ones(_SIZE, "f") for n in (1, 2)}
+    return weights
+
+
+@cache
+def _model(int8: bool) -> bytes:
+    """Built from the same fused operators as our own encoder, so neither has the better graph."""
+    graph, weights = Graph(np.dtype("f"), int8), _weights()
+    random = np.random.default_rng(1)
+    x = graph.linear(
+        "patches", random.standard_normal((_SIZE, _PATCH_VALUES), "f"), np.zeros(_SIZE)
+    )
+    x = graph.add("Concat", random.standard_normal((BATCH, 1, _SIZE)), x, axis=1)
+    for layer in range(_LAYERS):
+        x = block(graph, x, weights, str(layer))
+    x = graph.norm(graph.columns(x, 0, 1, axis=1), weights, "layernorm")
+    x = graph.linear(x, random.standard_normal((512, _SIZE), "f"), np.zeros(512))
+    shape = [BATCH, _PATCHES, _PATCH_VALUES]
+    return graph.serialised(
+        [helper.make_tensor_value_info("patches", TensorProto.FLOAT, shape)], [x]
+    )
+
+
+def clip_rate(*, int8: bool = False, seconds: float = 6) -> float:
+    """Pictures a second on all cores, in batches of eight."""
+    session = onnxruntime.InferenceSession(_model(int8), providers=["CPUExecutionProvider"])
+    batch = {"patches": np.random.default_rng(0).random((BATCH, _PATCHES, _PATCH_VALUES), "f")}
+    session.run(None, batch)
+    start, done = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - start) < seconds:
+        session.run(None, batch)
+        done += BATCH
+    return done / elapsed
