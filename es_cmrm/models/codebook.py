@@ -44,7 +44,7 @@ class Codebook:
     def fit(cls, pooled: Floats, regions: Sequence[Regions], most_blobs: int) -> "Codebook":
         """Cluster some pictures' regions, into fewer blobs if there are few of them."""
         every = np.concatenate(regions)
-        sample = _points(np.random.default_rng(0).permutation(every)[:_MOST_REGIONS])
+        sample = _points(every[np.random.default_rng(0).permutation(len(every))[:_MOST_REGIONS]])
         scale = np.ones(sample.shape[1], np.float32)
         if every.dtype != np.uint8:
             scale /= np.maximum(sample.std(axis=0), 1e-2)

@@ -38,8 +38,8 @@ DIRECT_CHOICES: Choices = {
     "direct_word_smoothing": (0.01, 0.5),
 }
 RESCORE_WEIGHTS = (0.1, 0.3, 1.0, 3.0)
-WORDS_TO_A_PICTURE = (32, 48, 64, 96, 160, 320)
-FLOOR_SLOPES = (0.0, 0.5, 1.0)
+WORDS_TO_A_PICTURE: Sequence[int] = (32, 48, 64, 100, 200, 300, 440)
+FLOOR_SLOPES = (0.0, 0.3)
 PRUNING_LOSS = 0.01
 
 # With fewer held-out pictures than this, a choice would follow the noise.
@@ -184,16 +184,25 @@ class Tuner:
         if "floor" in self.recipe.fixed or words <= WORDS_TO_A_PICTURE[0]:
             return settings
 
+        validation, weights = self.validation, self.training.evidence.weights
+        counts = WORDS_TO_A_PICTURE
+        if settings.annotator.uses_vectors and weights.nnz <= 10 * weights.shape[0]:
+            # A few keywords to a picture never earn a large document; sentences may.
+            counts = counts[:3]
+
+        def merits(ranking: Ranking) -> Floats:
+            return np.maximum([validation.merit(ranking), validation.every_word(ranking)], 1e-9)
+
         def keeping(count: int, slope: float) -> tuple[float, Settings]:
             unit = word_floors(self.prior, replace(settings, floor=1, floor_slope=slope))
             floor = np.quantile(probabilities[:1000] / unit, max(1 - count / words, 0))
             pruned = replace(settings, floor=max(float(floor), _LEAST_FLOOR), floor_slope=slope)
-            return self.validation.merit(self._pacmrm(pruned, probabilities)), pruned
+            return (merits(self._pacmrm(pruned, probabilities)) / unpruned).min(), pruned
 
-        wanted = (1 - PRUNING_LOSS) * self.validation.merit(ranking_by(probabilities, np.prod))
-        for count in WORDS_TO_A_PICTURE:
-            merit, pruned = max((keeping(count, s) for s in FLOOR_SLOPES), key=lambda pair: pair[0])
-            if merit >= wanted:
+        unpruned = merits(ranking_by(probabilities, np.prod))
+        for count in counts:
+            kept, pruned = max((keeping(count, s) for s in FLOOR_SLOPES), key=lambda pair: pair[0])
+            if kept >= 1 - PRUNING_LOSS:
                 break
         return pruned
 

@@ -125,6 +125,7 @@ class Validation:
         random = np.random.default_rng(0)
         _, firsts = np.unique(training.groups, return_index=True)
         self.rows = random.permutation(firsts)[:MOST_HELD_OUT]
+        self._mentions = training.evidence.weights[self.rows]
         truth = training.evidence.truth()[self.rows]
         self.truth: Flags = truth.astype(bool).toarray()
         carried = [truth.indices[start:end].tolist() for start, end in pairwise(truth.indptr)]
@@ -163,6 +164,16 @@ class Validation:
             return float(np.concatenate(each).mean())
 
         return {length: mean(asked) for length, asked in self._queries.items()}
+
+    def every_word(self, ranking: Ranking) -> float:
+        """One-word mAP that counts a word which a part has only once, or only weakly."""
+        each = []
+        for part in self._parts:
+            relevant = self._mentions[part].T.tocsr()
+            words = np.flatnonzero(np.diff(relevant.indptr))
+            scores = ranking(words[:, None], part)
+            each.append(average_precision(scores, relevant[words].toarray() > 0))
+        return float(np.concatenate(each).mean())
 
     def merit(self, ranking: Ranking) -> float:
         """One mAP, in which one-word queries weigh as much as all longer ones."""
