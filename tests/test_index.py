@@ -11,6 +11,7 @@ from es_cmrm.features.workers import Processes
 from es_cmrm.sources.folders import Folder
 from es_cmrm.workflows.corrections import Correction, save_corrections
 from tests.support.photos import TAGGED, by_path, run, scene, write_labels
+from tests.support.s3 import s3_server
 
 FIRST, SECOND = scene(TAGGED), scene(TAGGED + 1)
 
@@ -135,6 +136,17 @@ def test_awkward_names_and_two_stores(cli, indexed, tmp_path, engine, index_name
     assert cli("index", tmp_path / "more.zip", "--prune", "--json") == counts(1)
     assert cli("index", indexed, "--prune", "--json") == counts(unchanged=15)
     assert sorted(cli("status", "--json")["stores"].values()) == [1, 15]
+
+
+def test_a_bucket(cli, scenes, scenes_model):
+    with s3_server() as s3:
+        s3.create_bucket(Bucket="indexed")
+        for number in range(4):
+            s3.upload_file(scenes.photos / scene(number), "indexed", f"a b/{number}.jpg")
+        assert cli("index", "s3://indexed", "--model", scenes_model, "--json") == counts(4)
+        s3.upload_file(scenes.photos / scene(9), "indexed", "a b/0.jpg")
+        s3.delete_object(Bucket="indexed", Key="a b/1.jpg")
+        assert cli("index", "s3://indexed", "--prune", "--json") == counts(1, 2, 1)
 
 
 def test_every_sample_format_indexes(cli, data, scenes_model, engine, index_name):

@@ -117,10 +117,10 @@ def test_training_on_a_bucket_reads_only_what_it_needs(scenes, tmp_path, monkeyp
     monkeypatch.setattr(Bucket, "read", lambda self, path: reads.append(path) or read(self, path))
     labels = write_labels(tmp_path / "l.csv", dict(list(scenes.truth.items())[:8]))
     with s3_server() as s3:
-        s3.create_bucket(Bucket="photos")
+        s3.create_bucket(Bucket="trained")
         for number in range(40):
-            s3.upload_file(scenes.photos / scene(number), "photos", scene(number))
-        train("s3://photos", tmp_path / "m", Sources(labels), FAST)
+            s3.upload_file(scenes.photos / scene(number), "trained", scene(number))
+        train("s3://trained", tmp_path / "m", Sources(labels), FAST)
     # As many again are read for the codebook.
     assert len(reads) == len(set(reads)) == 16
     assert set(map(scene, range(8))) < set(reads)

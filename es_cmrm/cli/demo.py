@@ -1,6 +1,8 @@
 """`es-cmrm demo`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from es_cmrm.choices import Method
 from es_cmrm.cli import options
@@ -16,7 +18,10 @@ _WORD = "cat"
 
 
 @with_options(url=options.connection)
-def demo(url: "Connection", name: options.Index = "demo") -> None:
+def demo(
+    url: "Connection",
+    name: Annotated[str, Option("--index", metavar="NAME", help="The index's name.")] = "demo",
+) -> None:
     """Make a sample collection, then train, index and search it."""
     import json
     import shlex

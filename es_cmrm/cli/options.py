@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 Store = Annotated[
     str, Argument(metavar="STORE", help="A folder, s3://bucket/prefix, a .zip or a list of paths.")
 ]
-Index = Annotated[str, Option("--index", metavar="NAME", help="The index's name.")]
+Index = Annotated[
+    str, Option("--index", metavar="NAME", envvar="ES_CMRM_INDEX", help="The index's name.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Shards = Annotated[int | None, Option(min=1, help="Primary shards of a new generation.")]
 Replicas = Annotated[int | None, Option(min=0, help="Replicas of a new generation.")]

@@ -33,6 +33,11 @@ class Connection:
     aws_region: str | None = None
     aws_service: str | None = None
 
+    @classmethod
+    def of(cls, given: "Connection | str | None") -> "Connection":
+        """What a caller's `url` means. None is ES_CMRM_URL, as it is for the commands."""
+        return given if isinstance(given, Connection) else cls(given or os.getenv("ES_CMRM_URL"))
+
     @property
     def embedded(self) -> bool:
         """Whether it names no engine of the user's own."""
@@ -46,8 +51,7 @@ class Connection:
 
 def connect(connection: Connection | str | None = None) -> Engine:
     """The engine at an address, or else the embedded node, which is started if need be."""
-    if not isinstance(connection, Connection):
-        connection = Connection(connection)
+    connection = Connection.of(connection)
     if not connection.embedded:
         return _remote(connection)
     if connection.ca_file or connection.aws_region:

@@ -63,7 +63,7 @@ def index(
         raise UsageError("--prune must see the whole store, so it cannot go with --limit.")
     request = Request(
         generations.check_name(index),
-        url if isinstance(url, Connection) else Connection(url),
+        Connection.of(url),
         sources or Sources(),
         training or Training(),
         layout or Layout(),

@@ -17,8 +17,9 @@ from es_cmrm.workflows.labelling import Labelling, examples
 from es_cmrm.workflows.locking import exclusively
 from es_cmrm.workflows.model_file import TrainedModel, load_model
 from es_cmrm.workflows.options import Layout, Sources
-from es_cmrm.workflows.publishing import kept_path, model_of, new_generation
+from es_cmrm.workflows.publishing import keep, model_of, new_generation
 from es_cmrm.workflows.remembering import remembered, to_remember
+from es_cmrm.workflows.retraining import as_before
 from es_cmrm.workflows.run import Run
 from es_cmrm.workflows.train import Training, learn_from
 
@@ -68,17 +69,17 @@ def planned(run: Run, request: Request) -> Iterator[Plan]:
     """A plan, during which this home's other runs on the index wait."""
     if request.model and request.retrain:
         raise UsageError("--model and --retrain each choose the model. Give one of them.")
-    given = load_model(request.model) if request.model else None
-    if request.connection.embedded and not node.has_data():
-        # There can be no index yet, so faults in the input are found before any download.
+    chosen = load_model(request.model) if request.model else None
+    labelling = None
+    if request.connection.embedded and not node.has_data() and not request.sources.catalogue:
+        # There can be no index yet, so faults in the input are found before the node's download.
         labelling = run.labelling(request.sources)
-        if given is None:
-            gather(run, labelling)
+        chosen = chosen or _train(run, request, labelling, None)
         if request.dry_run:
             yield Plan(labelling, _no_model, None)
             return
     with exclusively(run.engine(), request.name):
-        plan = _plan(run, request, given)
+        plan = _plan(run, request, chosen, labelling)
         try:
             yield plan
         except BaseException:
@@ -87,48 +88,56 @@ def planned(run: Run, request: Request) -> Iterator[Plan]:
             raise
 
 
-def _plan(run: Run, request: Request, given: TrainedModel | None) -> Plan:
+def _plan(
+    run: Run, request: Request, chosen: TrainedModel | None, labelling: Labelling | None
+) -> Plan:
     engine, store = run.engine(), run.listing.store.name
     served = generations.find(engine, request.name)
     record = _record(engine, request, served)
     sources = remembered(request.sources, record.stores.get(store, {}))
     record = replace(record, stores=record.stores | {store: to_remember(sources)})
-    labelling = run.labelling(sources)
+    if labelling is None or labelling.sources != sources:
+        labelling = run.labelling(sources)
     labelling.listed  # noqa: B018 - A bad label file must stop the run before it changes anything.
-    trains = given is None and (request.retrain or not record.fingerprint)
-    if not trains and request.training != Training():
-        raise UsageError("Training options have no effect on a finished model. Add --retrain.")
-    if not trains and (sources.clicks or sources.captions):
-        log.warning("Clicks and captions are read only for training. Add --retrain to use them.")
+
+    trains = not request.model and (request.retrain or not record.fingerprint)
+    if trains:
+        chosen = chosen or _train(run, request, labelling, served)
+    elif request.training != Training() or sources.clicks or sources.captions or sources.block:
+        log.warning("The model stays as it is. Training options apply only with --retrain.")
+    keeps = chosen.fingerprint == record.fingerprint if chosen else not trains
     if request.dry_run:
-        if trains:
-            gather(run, labelling)
-        keeps = not trains and (given is None or given.fingerprint == record.fingerprint)
         return Plan(labelling, _no_model, served if keeps else None, None if keeps else served)
 
-    newly_trained = _train(run, request.training, labelling, served) if trains else None
-    chosen = given or newly_trained
+    new, old = _generations(engine, record, served, chosen, request.model)
+    if served and record.namespace and not keeps and (others := record.stores.keys() - {store}):
+        log.warning("Index the other stores again to give them this model: %s.", examples(others))
+    model = cache(lambda: chosen or model_of(new))
+    return Plan(labelling, model, new, old, chosen if trains else None)
+
+
+def _generations(
+    engine: Engine,
+    record: Record,
+    served: Generation | None,
+    chosen: TrainedModel | None,
+    origin: Path | str | None,
+) -> tuple[Generation, Generation | None]:
+    """The generation to write to, and the one that stays in service until that is whole."""
     if chosen:
         chosen.task.prepare()
-    if served and (chosen is None or chosen.fingerprint == record.fingerprint):
-        if chosen and not kept_path(chosen.fingerprint).exists():
-            chosen.save(kept_path(chosen.fingerprint))
-        served = served if record == served.record else served.saved(engine, record)
-        _map_fields(engine, served.record)
-        return Plan(
-            labelling, cache(lambda: chosen or model_of(served)), served, None, newly_trained
-        )
-
-    assert chosen
-    new = new_generation(engine, record, chosen, request.model)
-    _map_fields(engine, new.record)
-    if served and served.record.fingerprint and not record.namespace:
-        return Plan(labelling, lambda: chosen, new, served, newly_trained)
-    if served and (others := record.stores.keys() - {store}):
-        log.warning("Index the other stores again to give them this model: %s.", examples(others))
-    return Plan(
-        labelling, lambda: chosen, generations.promote(engine, new, served), None, newly_trained
-    )
+        keep(chosen)
+    if chosen and chosen.fingerprint != record.fingerprint:
+        new = new_generation(engine, record, chosen, origin)
+        if record.fingerprint and not record.namespace:
+            return new, served
+        served = generations.promote(engine, new, served)
+    elif served and record != served.record:
+        served = served.saved(engine, record)
+    assert served
+    if record.namespace:
+        enrichment.add_fields(engine, record.name, record.namespace, served.record.language)
+    return served, None
 
 
 def _no_model() -> TrainedModel:
@@ -156,21 +165,20 @@ def _record(engine: Engine, request: Request, served: Generation | None) -> Reco
     return replace(record, **{key: value for key, value in asked.items() if value is not None})
 
 
-def _map_fields(engine: Engine, record: Record) -> None:
-    if record.namespace:
-        enrichment.add_fields(engine, record.name, record.namespace, record.language)
-
-
 def _train(
-    run: Run, training: Training, labelling: Labelling, served: Generation | None
-) -> TrainedModel:
-    earlier, sources = None, labelling.sources
+    run: Run, request: Request, labelling: Labelling, served: Generation | None
+) -> TrainedModel | None:
+    """A new model. A dry run only checks that there is evidence for one."""
+    if request.dry_run:
+        gather(run, labelling)
+        return None
+    earlier, training = None, request.training
     if served and served.record.fingerprint:
         with suppress(ModelError):
             earlier = model_of(served)
-    if earlier and not sources.block:
-        labelling.sources = replace(sources, block=earlier.block)
-    return learn_from(run, labelling, *training.chosen(earlier), earlier)
+    if earlier:
+        labelling.sources, training = as_before(labelling.sources, training, earlier)
+    return learn_from(run, labelling, *training.chosen(), earlier)
 
 
 def _abandon(engine: Engine, generation: Generation) -> None:

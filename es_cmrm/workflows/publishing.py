@@ -51,15 +51,19 @@ def kept_path(fingerprint: str) -> Path:
     return home() / "models" / f"{fingerprint}.cmrm"
 
 
+def keep(trained: TrainedModel) -> Path:
+    """Copy a model into the home, so that its index has it whatever becomes of the user's file."""
+    path = kept_path(trained.fingerprint)
+    if not path.exists():
+        trained.save(path)
+    return path
+
+
 def new_generation(
     engine: Engine, record: Record, trained: TrainedModel, origin: Path | str | None
 ) -> Generation:
     """A generation that has a model's words but no pictures, and is not served yet."""
-    # The index keeps its model even if the user's own file is then overwritten.
-    kept = kept_path(trained.fingerprint)
-    if not kept.exists():
-        trained.save(kept)
-    model = trained.model
+    kept, model = keep(trained), trained.model
     record = replace(
         record,
         fingerprint=trained.fingerprint,
