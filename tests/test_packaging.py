@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from es_cmrm.engine import node
+from tests.support.engines import at_home
+
+ROOT = Path(__file__).parents[1]
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_the_demo_runs_from_a_wheel_on_the_embedded_node(node_home, tmp_path):
+    python(f"import build.__main__ as b; b.main(['-wn', '-o', {str(tmp_path)!r}, {str(ROOT)!r}])")
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        assert "es_cmrm/web/static/index.html" in wheel.namelist()
+    code = "import es_cmrm.cli as cli; print(cli.__file__); cli.app(['demo'])"
+    environment = os.environ | {
+        "PYTHONPATH": str(tmp_path / "site"),
+        "ES_CMRM_HOME": str(node_home),
+    }
+    done = python(code, cwd=tmp_path, env=environment)
+    assert done.stdout.startswith(str(tmp_path / "site"))
+    assert "composites" in done.stderr
+    assert [line.split()[3] for line in done.stdout.splitlines() if "scene-" in line] == [
+        "cat,"
+    ] * 5
+    with at_home(node_home):
+        assert f"curl -s '{node.status().url}/demo/_search" in done.stdout
+    assert "es-cmrm serve --index demo" in done.stdout
+
+
+def test_help_and_search_stay_light():
+    code = "import sys, es_cmrm.cli, es_cmrm.workflows.search; print(*sys.modules)"
+    assert not {"numpy", "PIL", "elasticsearch", "opensearchpy", "fastapi"} & set(
+        python(code).stdout.split()
+    )
+
+
+def test_every_name_in_the_api_imports():
+    import es_cmrm
+
+    names = [
+        line.split()[-1] for line in (ROOT / "es_cmrm" / "__init__.pyi").read_text().splitlines()
+    ]
+    assert [getattr(es_cmrm, name).__name__ for name in names] == names
