@@ -1,7 +1,7 @@
 """Query time, exactness and size at a million synthetic documents: `[DOCUMENTS]`.
 
-Each is a blend of two Corel test pictures' features, annotated by the real model, with noise on
-its word probabilities. `fields.caption` holds its five keywords as the BM25 text to compare with.
+Each is one of Corel's test pictures, annotated by the real model, with noise on its word
+probabilities. `fields.caption` holds its five keywords as the BM25 text to compare with.
 """
 
 import hashlib
@@ -25,19 +25,13 @@ from es_cmrm.models.model import Model
 from es_cmrm.sources.labels import read_labels
 from es_cmrm.workflows.destinations import OwnIndex
 
-BLENDS, SHARDS, QUERIES, ROUNDS = 10_000, 3, 40, 8
+BATCH, SHARDS, QUERIES, ROUNDS = 10_000, 3, 40, 8
 STORE = "/mnt/archive/photos"
-
-
-def blends(pictures: Pictures) -> Pictures:
-    first, second = np.random.default_rng(0).integers(len(pictures), size=(2, BLENDS))
-    vectors = pictures.vectors[first] + pictures.vectors[second] / 2
-    return Pictures(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), pictures.blobs[first])
 
 
 def batches(said: Annotations, count: int) -> Iterator[Annotations]:
     random = np.random.default_rng(1)
-    for _ in range(count // BLENDS):
+    for _ in range(count // BATCH):
         noisy = said.probabilities * np.exp(
             random.standard_normal(said.probabilities.shape, "f") / 3
         )
@@ -47,7 +41,7 @@ def batches(said: Annotations, count: int) -> Iterator[Annotations]:
 def fill(searcher: Searcher, said: Annotations, count: int, *, captions: bool) -> None:
     def made() -> Iterator[Json]:
         for number, batch in enumerate(batches(said, count)):
-            paths = [f"{2000 + number % 25}/{number}/IMG_{row:05}.jpg" for row in range(BLENDS)]
+            paths = [f"{2000 + number % 25}/{number}/IMG_{row:05}.jpg" for row in range(BATCH)]
             digests = (hashlib.sha256(path.encode()).hexdigest()[:32] for path in paths)
             facts = [
                 Facts(STORE, p, d, int(d[:12], 16), 6000, 4000)
@@ -91,10 +85,10 @@ def latency(searcher: Searcher, queries: dict[int, list[tuple[str, ...]]]) -> No
 
 
 def exactness(
-    searcher: Searcher, model: Model, blended: Pictures, count: int, queries: list[tuple[str, ...]]
+    searcher: Searcher, model: Model, drawn: Pictures, count: int, queries: list[tuple[str, ...]]
 ) -> None:
     """The worst gaps between the engine's top 100 scores and NumPy's, for each word of a query."""
-    said = model.annotate(blended)
+    said = model.annotate(drawn)
     asked = sorted({model.words.index(word) for query in queries for word in query})
     ratios = np.vstack(
         [(each.probabilities / each.floors)[:, asked] for each in batches(said, count)]
@@ -107,10 +101,10 @@ def exactness(
         hits, _ = searcher.send(searcher.query(", ".join(query), size=100))
         top = np.abs(np.sort(pacmrm)[:-101:-1] - [hit.score for hit in hits]).max()
         models = model.direct.query_models([[column] for column in columns], QUERY_BLOBS)
-        drcmrm = model.settings.rescore_weight * combined(model.direct.scores(models, blended), 0)
+        drcmrm = model.settings.rescore_weight * combined(model.direct.scores(models, drawn), 0)
         hits, _ = searcher.send(searcher.query(", ".join(query), Method.RESCORE, size=100))
         places = [(int(hit.path.split("/")[1]), int(hit.path[-9:-4])) for hit in hits]
-        expected = np.array([pacmrm[batch * BLENDS + row] + drcmrm[row] for batch, row in places])
+        expected = np.array([pacmrm[batch * BATCH + row] + drcmrm[row] for batch, row in places])
         gaps.append(
             np.array([top, np.abs(expected - [hit.score for hit in hits]).max()]) / len(query)
         )
@@ -122,10 +116,11 @@ def exactness(
 def main(count: str = "1000000") -> None:
     with corel_model() as path, scratch_index() as small, scratch_index() as large:
         trained, url = load_model(path), engine_url()
-        blended = blends(pictures_in(COREL / "test", trained.codebook)[1])
-        said = trained.model.annotate(blended)
+        _, test = pictures_in(COREL / "test", trained.codebook)
+        drawn = test[np.random.default_rng(0).integers(len(test), size=BATCH)]
+        said = trained.model.annotate(drawn)
         create_index(small, url, model=path)
-        fill(Searcher(small, url), said, 5 * BLENDS, captions=False)
+        fill(Searcher(small, url), said, 5 * BATCH, captions=False)
         words = (said.probabilities >= said.floors).sum(axis=1).mean()
         print(f"{bytes_a_picture(small):.0f} bytes a picture, with {words:.0f} words each.")
 
@@ -142,7 +137,7 @@ def main(count: str = "1000000") -> None:
         exactness(
             searcher,
             trained.model,
-            blended,
+            drawn,
             int(count),
             [q for n in queries for q in queries[n][:20]],
         )
