@@ -10,7 +10,7 @@ from es_cmrm.features.tasks import Describe, Description
 from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.codebook import Codebook
 from es_cmrm.models.evidence import Evidence
-from es_cmrm.workflows.gathering import gather
+from es_cmrm.workflows.evidence.gathering import gather
 from es_cmrm.workflows.model_file import as_pictures
 from es_cmrm.workflows.presets import design
 from es_cmrm.workflows.run import running

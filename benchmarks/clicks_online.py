@@ -14,8 +14,8 @@ from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.learner import Learner
 from es_cmrm.models.svm import WeightedSvm, fuzzy, with_constant
 from es_cmrm.sources.clicks import Unreadable, read_clicks
-from es_cmrm.workflows.checkpoint import Checkpoint
-from es_cmrm.workflows.snapshot import Workspace
+from es_cmrm.workflows.stream.checkpoint import Checkpoint
+from es_cmrm.workflows.stream.snapshot import Workspace
 
 
 def shuffled_clicks(folder: Path) -> Path:

@@ -17,7 +17,7 @@ from es_cmrm.sources.labels import read_labels
 from es_cmrm.text import Vocabulary
 from es_cmrm.workflows.model_file import as_pictures
 from es_cmrm.workflows.run import running
-from es_cmrm.workflows.snapshot import described
+from es_cmrm.workflows.stream.snapshot import described
 
 LOG = COREL / "clicks-simulated.tsv"
 

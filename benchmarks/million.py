@@ -23,7 +23,7 @@ from es_cmrm.models.annotator import Annotations, Pictures
 from es_cmrm.models.direct import QUERY_BLOBS, combined
 from es_cmrm.models.model import Model
 from es_cmrm.sources.labels import read_labels
-from es_cmrm.workflows.destinations import OwnIndex
+from es_cmrm.workflows.indexing.destinations import OwnIndex
 
 BATCH, SHARDS, QUERIES, ROUNDS = 10_000, 3, 40, 8
 STORE = "/mnt/archive/photos"
@@ -44,7 +44,7 @@ def fill(searcher: Searcher, said: Annotations, count: int, *, captions: bool) -
             paths = [f"{2000 + number % 25}/{number}/IMG_{row:05}.jpg" for row in range(BATCH)]
             digests = (hashlib.sha256(path.encode()).hexdigest()[:32] for path in paths)
             facts = [
-                Facts(STORE, p, d, int(d[:12], 16), 6000, 4000)
+                Facts(STORE, p, d, int(d[-10:], 16), 6000, 4000)
                 for p, d in zip(paths, digests, strict=True)
             ]
             for each in documents(facts, batch):

@@ -20,7 +20,7 @@ from urllib.parse import urlencode, urlsplit
 
 from benchmarks.setting import COMMAND, engine_url, scratch_folder, scratch_index
 from es_cmrm import Method, Searcher, Sources, Training, index
-from es_cmrm.workflows.gallery import stored_fields
+from es_cmrm.workflows.review.gallery import stored_fields
 from es_cmrm.workflows.samples import compose
 
 ROUNDS, WARM_UP = 150, 30

@@ -23,6 +23,7 @@ def downloads() -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` only once it is whole and on disk."""
+    path = path.resolve()  # A link keeps pointing at the file.
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{secrets.token_hex(8)}.part")
     try:

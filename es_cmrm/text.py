@@ -62,6 +62,12 @@ def stems(text: str, language: str) -> tuple[str, ...]:
     return tuple(stem(token, language) for token in tokens(text))
 
 
+def first_few(names: Iterable[str], most: int = 3) -> str:
+    """The start of a list, for a message."""
+    names = list(names)
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
+
+
 def check_language(language: str) -> str:
     """The language itself, if there is a stemmer for it."""
     known = [*Stemmer.algorithms(), NO_STEMMING]
@@ -90,6 +96,9 @@ class Vocabulary:
         # Of the words that share a stem, the shortest is the plainest, so it is written last.
         words = sorted(self._by_fold.values(), key=lambda word: (len(word), word), reverse=True)
         return {key: word for word in words if (key := stems(word, self.language))}
+
+    def __contains__(self, phrase: str) -> bool:
+        return fold(phrase) in self._by_fold
 
     def find(self, phrase: str) -> str | None:
         """The keyword that a whole phrase spells, if any."""

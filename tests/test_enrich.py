@@ -1,6 +1,11 @@
+import shutil
+
 import pytest
 
 from es_cmrm.engine import generations
+from es_cmrm.engine.connection import connect
+from es_cmrm.engine.enrichment import check_enrichable
+from es_cmrm.errors import EngineError
 from tests.support.photos import TAGGED, scene, stored, write_labels
 
 PATHS = [scene(TAGGED + number) for number in range(12)]
@@ -105,16 +110,62 @@ def test_an_index_that_would_be_damaged_is_refused(
     assert generations.existing(engine, f"{index_name}*") == [index_name]
 
 
-def test_the_same_index_supplies_the_keywords_matched_by_id(
-    cli, scenes, tmp_path, engine, index_name
-):
+def test_the_same_index_supplies_the_keywords(cli, scenes, tmp_path, engine, index_name):
     store = scenes.copy(tmp_path / "store", range(40))
     for number in range(40):
         tags = scenes.truth[scene(number)] if number < 30 else []
-        engine.request("PUT", f"/{index_name}/_doc/{scene(number)}", {"meta.tags": tags}, refresh=True)
+        engine.request(
+            "PUT", f"/{index_name}/_doc/{scene(number)}", {"meta.tags": tags}, refresh=True
+        )
     source = "--from-index", index_name, "--keywords-field", "meta.tags"
     cli("index", store, "--enrich", *source, "--preset", "fast")
     ours = stored(engine, index_name)
     assert ours[scene(0)]["cmrm"]["manual_keywords"] == scenes.truth[scene(0)]
     right = [ours[p]["cmrm"]["keywords"][0] in scenes.truth[p] for p in map(scene, range(30, 40))]
     assert sum(right) >= 9
+
+
+def test_a_document_that_names_another_picture_loses_our_fields(
+    cli, theirs, untagged, scenes_model, engine, index_name
+):
+    cli("index", untagged, "--model", scenes_model, *ENRICH)
+    for id, name in [("asset-0", "other.jpg"), ("asset-1", PATHS[-1])]:
+        change = {"doc": {"file": {"name": f"/srv/assets/{name}"}}}
+        engine.request("POST", f"/{index_name}/_update/{id}", change, routing="r")
+    cli("index", untagged)
+    documents = stored(engine, index_name)
+    assert "cmrm" not in documents["asset-0"]
+    assert documents["asset-1"]["cmrm"]["path"] == PATHS[-1]
+
+
+def test_only_a_store_that_is_gone_gives_up_its_documents(
+    cli, theirs, untagged, scenes_model, other_model, tmp_path
+):
+    first = "index", untagged, "--model", scenes_model, *ENRICH, "--json"
+    assert cli(*first, "--dry-run") == cli(*first)
+    assert cli("index", untagged, "--model", other_model, "--dry-run", "--json")["indexed"] == 11
+    shutil.copytree(untagged, tmp_path / "moved")
+    assert cli("index", tmp_path / "moved", "--json")["indexed"] == 0
+    shutil.rmtree(untagged)
+    assert cli("index", tmp_path / "moved", "--json")["indexed"] == 11
+
+
+def test_deleting_reports_a_document_that_keeps_our_fields(
+    cli, untagged, scenes_model, engine, index_name
+):
+    engine.request("PUT", f"/{index_name}", {"mappings": {"dynamic": False}})
+    engine.request("PUT", f"/{index_name}/_doc/{PATHS[0]}", {"x": "abc"})
+    cli("index", untagged, "--model", scenes_model, "--enrich")
+    engine.request("PUT", f"/{index_name}/_mapping", {"properties": {"x": {"type": "integer"}}})
+    assert "1 documents" in cli("delete-index", status=1).stderr
+    assert generations.find(engine, index_name)
+
+
+def test_an_index_that_allows_no_scripted_update_is_refused(engine, proxy, index_name):
+    engine.request("PUT", f"/{index_name}")
+    about = {"mappings": {"properties": {"text": {"type": "semantic_text"}}}, "settings": {}}
+    proxy.intercept = lambda request: (
+        (200, {index_name: about}) if request.path == f"/{index_name}" else None
+    )
+    with pytest.raises(EngineError, match="semantic_text"):
+        check_enrichable(connect(proxy.url), index_name, "cmrm", ours=False)

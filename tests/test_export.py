@@ -20,7 +20,8 @@ def indexed(cli, untagged, scenes, scenes_model, tmp_path):
 
 
 def test_csv_has_confident_predictions_as_inert_text(cli, indexed, scenes, tmp_path):
-    cli("export", "--csv", tmp_path / "out.csv", "--min-confidence", 0.8)
+    (tmp_path / "link.csv").symlink_to(tmp_path / "out.csv")
+    cli("export", "--csv", tmp_path / "link.csv", "--min-confidence", 0.8)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     said = {(row["image"], row["predicted_keyword"]) for row in rows}

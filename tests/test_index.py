@@ -1,6 +1,7 @@
 import csv
 import os
 import shutil
+import subprocess
 import zipfile
 
 import pytest
@@ -9,8 +10,8 @@ from PIL import Image
 from es_cmrm import Sources, Training, index, search
 from es_cmrm.features.workers import Processes
 from es_cmrm.sources.folders import Folder
-from es_cmrm.workflows.corrections import Correction, save_corrections
-from tests.support.photos import TAGGED, by_path, run, scene, write_labels
+from es_cmrm.workflows.evidence.corrections import Correction, save_corrections
+from tests.support.photos import COMMAND, TAGGED, by_path, run, scene, write_labels
 from tests.support.s3 import s3_server
 
 FIRST, SECOND = scene(TAGGED), scene(TAGGED + 1)
@@ -85,6 +86,7 @@ def test_moves_and_a_new_model_decode_nothing(cli, indexed, other_model, tmp_pat
     indexed.rename(tmp_path / "moved")
     indexed.mkdir()
     (tmp_path / "moved").rename(indexed / "2020")
+    assert cli("index", indexed, "--prune", "--dry-run", "--json") == counts(12, deleted=12)
     assert cli("index", indexed, "--prune", "--json") == counts(12, deleted=12)
     assert cli("index", indexed, "--model", other_model, "--json") == counts(12)
 
@@ -94,6 +96,7 @@ def test_labels_are_updated_remembered_and_private(cli, indexed, tmp_path, engin
     labels.write_text(f"image,keywords,title,price\n{FIRST},People|Pilot One;St. Ives,Harbour,9\n")
     assert cli("index", indexed, "--labels", labels, "--fields", "title", "--json") == counts(1, 11)
     assert cli("index", indexed, "--json") == counts(unchanged=12)
+    assert cli("index", indexed, "--labels", labels, "--json") == counts(unchanged=12)
     document = by_path(engine, index_name)[FIRST]
     assert document["manual_keywords"] == ["St. Ives", "Pilot One"]
     assert document["fields"] == {"title": "Harbour"}
@@ -180,6 +183,7 @@ def test_prune_refuses_a_store_that_looks_unmounted(cli, indexed):
         path.unlink()
     assert "11 of the 11" in cli("index", indexed, "--prune", status=1).stderr
     assert cli("status", "--json")["pictures"] == 11
+    indexed.rmdir()
     assert cli("index", indexed, "--prune", "--force", "--json") == counts(deleted=11)
 
 
@@ -202,3 +206,28 @@ def test_expected_failures_are_one_line(cli, untagged, scenes_model, proxy):
     ]:
         (line,) = result.stderr.splitlines()
         assert words in line
+
+
+def test_a_name_is_found_whatever_it_resembles(cli, indexed, tmp_path):
+    names = {FIRST: ["People|Flowers"], SECOND: ["People|flowers"]}
+    cli("index", indexed, "--labels", write_labels(tmp_path / "l.csv", names))
+    for words, method in [("Flowers", "pacmrm"), ("FLOWERS", "facmrm"), ("Flowers cat", "drcmrm")]:
+        found = cli("search", words, "--method", method, "--json")
+        assert {hit["path"] for hit in found} == {FIRST, SECOND}
+    cli("search", os.fsdecode(b"caf\xe9"), status=2)
+
+
+def test_a_damaged_sidecar_costs_only_its_keywords(cli, untagged, scenes_model):
+    (untagged / f"{FIRST}.xmp").write_text("<x:xmpmeta broken")
+    for indexed in (12, 1):
+        report = cli("index", untagged, "--model", scenes_model, "--json", status=3)
+        assert report["indexed"] == indexed
+        assert [each["path"] for each in report["failed"]] == [f"{FIRST}.xmp"]
+
+
+def test_the_locale_does_not_change_a_path(cli, indexed, engine_url, index_name):
+    (indexed / FIRST).rename(indexed / "café.jpg")
+    environment = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    where = "--index", index_name, "--url", engine_url
+    subprocess.run([*COMMAND, "index", indexed, "--prune", *where], env=environment, check=True)
+    assert cli("index", indexed, "--prune", "--json") == counts(unchanged=12)

@@ -4,9 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from es_cmrm import Method, Searcher, check, index_blobs, train_blobs
 from es_cmrm.engine import mappings
+from es_cmrm.engine.documents import packed_blobs
 from es_cmrm.models.annotator import Pictures
 from es_cmrm.workflows.check import expected_scores
 from tests.support.engines import scratch_name
@@ -141,3 +143,8 @@ def test_queries_work_where_stored_scripts_are_forbidden(proxy):
 def test_check_notices_wrong_scores(engine_url, monkeypatch):
     monkeypatch.setattr("es_cmrm.engine.documents.rounded", lambda ratios: 2.0 * ratios)
     assert "FAILED  pacmrm query" in run("status", "--check", "--url", engine_url, status=1).stdout
+
+
+def test_a_histogram_with_large_counts_keeps_its_shares():
+    counts = csr_array(np.array([[0, 1, 99], [0, 0, 0], [990, 330, 1]], "f"))
+    assert packed_blobs(counts) == [[101, 299], [], [99, 133, 201]]

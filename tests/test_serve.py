@@ -19,10 +19,10 @@ from es_cmrm.sources.clicks import Unreadable, read_clicks
 from es_cmrm.text import tokens
 from es_cmrm.web.app import application
 from es_cmrm.web.server import token_for
-from es_cmrm.workflows.click_log import ClickLog
-from es_cmrm.workflows.gallery import Gallery
-from es_cmrm.workflows.reviewing import Review
-from es_cmrm.workflows.thumbnails import Thumbnails
+from es_cmrm.workflows.review.click_log import ClickLog
+from es_cmrm.workflows.review.gallery import Gallery
+from es_cmrm.workflows.review.reviewing import Review
+from es_cmrm.workflows.review.thumbnails import Thumbnails
 from tests.support.engines import at_home, scratch_name
 from tests.support.photos import SCENES, TAGGED, by_path, run, scene, write_labels
 from tests.support.serving import served

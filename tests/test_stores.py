@@ -232,3 +232,18 @@ def test_another_folders_picture_is_not_this_stores():
     matcher = PathMatcher(["1.jpg"], "/data/test")
     assert matcher.find("/data/test/1.jpg") == "1.jpg"
     assert matcher.find("train/1.jpg") is matcher.find("/data/train/1.jpg") is None
+
+
+@pytest.mark.parametrize(
+    ("written", "found"),
+    [
+        (["a.jpg", "top.jpg", "2019/b.jpg"], ["top.jpg", "2019/b.jpg"]),
+        (["a.jpg", "b.jpg", "top.jpg"], ["a.jpg", "b.jpg", "top.jpg"]),
+        (["/srv/x/top.jpg", "/srv/y/top.jpg", "/srv/x/2019/a.jpg"], ["/srv/x/2019/a.jpg"]),
+        (["/srv/photos/top.jpg", "/srv/other/2019/a.jpg"], ["/srv/photos/top.jpg"]),
+        (["./top.jpg", "TOP.JPG", "2019\\a.jpg"], ["./top.jpg", "TOP.JPG", "2019\\a.jpg"]),
+    ],
+)
+def test_a_sources_other_paths_settle_what_a_loose_one_means(written, found):
+    matcher = PathMatcher(["2019/a.jpg", "2019/b.jpg", "top.jpg"], "/mnt/photos")
+    assert list(matcher.find_all(written)) == found

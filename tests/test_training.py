@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from es_cmrm.choices import AnnotatorKind
 from es_cmrm.errors import ModelError
 from es_cmrm.models import validation
+from es_cmrm.models.annotator import captions
 from es_cmrm.models.copies import groups_of_copies
 from es_cmrm.models.measures import average_precision
 from es_cmrm.models.suspects import suspects
@@ -113,3 +114,17 @@ def test_the_audit_finds_planted_mistakes_even_when_copies_repeat_them():
     assert [(kind[0].picture, kind[0].word) for kind in found] == [
         (evidence.pictures[row], evidence.words[column]) for row, column in (wrong, missing)
     ]
+
+
+def test_a_word_that_only_copies_carry_is_not_called_wrong():
+    pictures, evidence = collection(60, 3, noise=0.7)
+    rows = np.r_[:60, [0] * 9]
+    weights = np.column_stack([evidence.weights.toarray()[rows], rows == 0])
+    evidence = evidence.from_weights(list(map(str, rows)), [*"abc", "copied"], csr_array(weights))
+    wrong, _ = suspects(Tuner.start(pictures[rows], evidence, Recipe()), 100, lambda _: True)
+    assert {each.word for each in wrong} == set("abc")
+
+
+def test_a_caption_is_never_the_whole_vocabulary():
+    assert captions(np.array([[0.2, 0.7, 0.1]])).tolist() == [[1]]
+    assert captions(np.arange(6.0)[None]).tolist() == [[5, 4, 3, 2, 1]]

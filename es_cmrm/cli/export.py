@@ -1,6 +1,5 @@
 """`es-cmrm export`."""
 
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,14 +29,14 @@ def export(
     ] = CONFIDENT,
 ) -> None:
     """Write confident keywords to a CSV file or to XMP sidecars."""
-    from es_cmrm.home import replacing
     from es_cmrm.workflows.export import export_sidecars, predictions
 
     if not (csv or xmp):
         raise UsageError("Say where to export to: --csv FILE, --xmp, or both.")
     if csv:
-        with replacing(csv) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            write_csv(file, chain([_HEADER], predictions(min_confidence, index=name, url=url)))
+        rows = [_HEADER, *predictions(min_confidence, index=name, url=url)]
+        with csv.open("w", encoding="utf-8-sig", newline="") as file:
+            write_csv(file, rows)
         say(f"Wrote {csv}.")
     if xmp:
         report = export_sidecars(min_confidence, index=name, url=url)

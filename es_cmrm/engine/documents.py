@@ -19,7 +19,7 @@ from es_cmrm.engine.mappings import (
     confidence_term,
     feature_name,
 )
-from es_cmrm.models.annotator import CAPTION_LENGTH, Annotations
+from es_cmrm.models.annotator import Annotations, captions
 
 # No probability reaches this, so a manual keyword outweighs any predicted one after rounding.
 MANUAL_PROBABILITY = 2.0
@@ -54,7 +54,7 @@ def document_id(store: str, path: str) -> str:
 
 
 def rounded(ratios: Floats) -> Floats:
-    """P/floor to about the precision of a rank feature; more digits would only take space."""
+    """P/floor to within 5%, and 1% for the likeliest words. More digits would only take space."""
     ratios = np.asarray(ratios, np.float64)
     return np.where(ratios < 30, ratios.round(1), ratios.round())
 
@@ -74,7 +74,10 @@ def bm25_repeats(probabilities: Floats, floors: Floats) -> Ints:
 def packed_blobs(blobs: Sparse) -> list[list[int]]:
     """Id and count in one number, since doc values come back sorted."""
     blobs = blobs.sorted_indices()
-    counts = np.minimum(blobs.data, BLOB_RADIX - 1).astype(int)
+    # Only a picture's shares matter, so one with a count that does not fit is scaled down.
+    largest = np.repeat(blobs.max(axis=1).toarray().ravel(), np.diff(blobs.indptr))
+    scaled = blobs.data * np.minimum((BLOB_RADIX - 1) / largest, 1)
+    counts = np.maximum(np.rint(scaled), 1).astype(int)
     values = (blobs.indices * BLOB_RADIX + counts).tolist()
     return [values[start:end] for start, end in pairwise(blobs.indptr)]
 
@@ -114,7 +117,7 @@ def documents(facts: Sequence[Facts], said: Annotations, *, bm25: bool = False) 
         facts,
         stored,
         rated,
-        said.best(CAPTION_LENGTH).tolist(),
+        captions(said.probabilities).tolist(),
         packed_blobs(said.blobs),
         strict=True,
     ):

@@ -1,13 +1,16 @@
 """Our fields in documents that someone else owns."""
 
+import logging
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from es_cmrm.engine import generations, mappings
-from es_cmrm.engine.bulk import Action
-from es_cmrm.engine.client import Engine, Json
+from es_cmrm.engine.bulk import Action, write
+from es_cmrm.engine.client import Engine, Json, to_json
 from es_cmrm.errors import EngineError, UsageError
+
+log = logging.getLogger("es_cmrm")
 
 # A partial update would merge objects, and so keep an old model's words.
 _REPLACE = "ctx._source[params.namespace] = params.fields"
@@ -35,6 +38,11 @@ def check_enrichable(engine: Engine, name: str, namespace: str, *, ours: bool) -
                 f"{index} does not keep its whole _source, so an update would lose fields. "
                 "Reindex it with the full _source, or let es-cmrm make an index of its own."
             )
+        if b'"type":"semantic_text"' in to_json(mapping):
+            raise EngineError(
+                f"{index} has a semantic_text field, so Elasticsearch allows no scripted update. "
+                "Let es-cmrm make an index of its own."
+            )
         theirs = mapping.get("properties", {}).get(namespace)
         if theirs and not ours and "word_weights" not in theirs.get("properties", {}):
             raise EngineError(f"{index} has a field {namespace}. Choose another --namespace.")
@@ -44,8 +52,25 @@ def add_fields(engine: Engine, name: str, namespace: str, language: str) -> None
     """Map our fields, unless every index behind the name has them. The index stays open."""
     for index, about in engine.request("GET", f"/{name}/_mapping").items():
         if namespace not in about["mappings"].get("properties", {}):
+            log.info("Searches of %s that name no field will also match %s.*.", index, namespace)
             fields = mappings.namespaced_fields(namespace, language)
             engine.request("PUT", f"/{index}/_mapping", {"properties": fields})
+
+
+def remove_fields(engine: Engine, name: str, namespace: str) -> None:
+    """Take our fields out of every document."""
+    check_enrichable(engine, name, namespace, ours=True)
+    generations.refresh(engine, name)
+    ours = {"exists": {"field": f"{namespace}.path"}}
+    hits = engine.scan(name, {"query": ours, "_source": False})
+    outcomes = write(engine, name, (replacement(hit, namespace, None) for hit in hits))
+    refused = [each for each in outcomes if each.error]
+    generations.refresh(engine, name)
+    if refused:
+        raise EngineError(
+            f"{len(refused)} documents of {name} keep our fields. Mend them and run again. "
+            f"For one, {refused[0].id}: {refused[0].error}"
+        )
 
 
 def values(hit: Json, field: str | None) -> list[Any]:

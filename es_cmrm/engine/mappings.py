@@ -12,7 +12,8 @@ from es_cmrm.engine.client import Json
 from es_cmrm.text import fold
 
 TEMPLATES = ("rescore", "drcmrm")
-BLOB_RADIX = 256
+# A decimal radix leaves patterns in `_source` that compress.
+BLOB_RADIX = 100
 LEAST_CONFIDENCE = 0.1
 
 # The Snowball languages that the engines' `stemmer` filter also has, by the same name.

@@ -34,12 +34,13 @@ class Queries:
 
     def facmrm(self, words: Sequence[str]) -> Json:
         """How many of the words are in the picture's caption."""
-        fields = (f"{self.prefix}keywords", f"{self.prefix}manual_keywords")
-        clauses = [
-            {"constant_score": {"filter": _any([{"term": {field: word}} for field in fields])}}
-            for word in words
-        ]
-        return _any(clauses)
+        either = ([{"term": {f"{self.prefix}keywords": word}}, self.given(word)] for word in words)
+        return _any([{"constant_score": {"filter": _any(each)}} for each in either])
+
+    def given(self, word: str) -> Json:
+        """A filter for pictures that a person gave the word."""
+        spelling = {"value": word, "case_insensitive": True}
+        return {"term": {f"{self.prefix}manual_keywords": spelling}}
 
     def match(self, text: str) -> Json:
         """The ordinary full-text query."""
@@ -90,9 +91,7 @@ class Queries:
 
     def given_by_people(self, phrases: Sequence[str], loose: str) -> Json:
         """Pictures whose manual keywords may hold one of the phrases, or the loose words."""
-        field = f"{self.prefix}manual_keywords"
-        spelled = [{"term": {field: {"value": p, "case_insensitive": True}}} for p in phrases]
-        exact = {"constant_score": {"filter": _any(spelled), "boost": 1000}}
+        exact = {"constant_score": {"filter": _any(list(map(self.given, phrases))), "boost": 1000}}
         return _any([exact, self.match(loose)])
 
 

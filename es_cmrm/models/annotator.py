@@ -63,6 +63,12 @@ class Annotations:
         return top_columns(self.probabilities, count)
 
 
+def captions(probabilities: Floats) -> Ints:
+    """FACMRM: each picture's five likeliest words, or half of them if five would be them all."""
+    words = probabilities.shape[1]
+    return top_columns(probabilities, CAPTION_LENGTH if words > CAPTION_LENGTH else words // 2)
+
+
 def top_columns(values: Floats, count: int) -> Ints:
     """(rows, count): the columns of each row's largest values, largest first."""
     count = min(count, values.shape[1])

@@ -43,7 +43,7 @@ def suspects(
         # A picture that has few keywords is the likelier to lack one.
         room = 1 / (1 + given.sum(axis=1, keepdims=True) / (4 * usual.sum()))
         scores = tuner.scores(settings, rows) * room
-        judged = given & (evidence.examples >= LEAST_EXAMPLES)
+        judged = given & (tuner.training.examples >= LEAST_EXAMPLES)
         wrong += islice(
             filter(is_open, _ranked(1 / (1 + np.sqrt(lift)), judged, rows, evidence)), top
         )

@@ -235,12 +235,10 @@ class Tuner:
     def quality(self, settings: Settings, probabilities: Floats) -> Quality:
         """The figures that `train` and `status` print."""
         validation, rank = self.validation, self._pacmrm(settings, probabilities)
-        evidence = self.training.evidence
-        _, distinct = np.unique(self.training.groups, return_index=True)
         return Quality(
             len(validation.rows),
             validation.annotation(probabilities),
             {str(length): value for length, value in validation.retrieval(rank).items()},
-            np.maximum(evidence.of_pictures(distinct).examples, 1).tolist(),
+            self.training.examples.tolist(),
             average_precision(probabilities.T, validation.truth.T).round(3).tolist(),
         )

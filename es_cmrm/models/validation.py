@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from es_cmrm.arrays import Flags, Floats, Ints
-from es_cmrm.models.annotator import CAPTION_LENGTH, Pictures, top_columns
+from es_cmrm.models.annotator import Pictures, captions
 from es_cmrm.models.copies import groups_of_copies
 from es_cmrm.models.direct import QUERY_BLOBS
 from es_cmrm.models.evidence import Evidence
@@ -60,6 +60,13 @@ class TrainingSet:
         """The pictures that the relevance models keep."""
         rows = np.arange(min(len(self.groups), MOST_EXEMPLARS))
         return self.pictures[:MOST_EXEMPLARS], self.evidence.of_pictures(rows)
+
+    @cached_property
+    def examples(self) -> Ints:
+        """(words,): how many pictures carry each, with a picture and its copies as one."""
+        carried = self.evidence.weights.tocoo()
+        pairs = np.unique(np.column_stack([self.groups[carried.row], carried.col]), axis=0)
+        return np.bincount(pairs[:, 1], minlength=len(self.evidence.words))
 
     def _unseen(self, rows: Ints, score: Callable[[Pictures, Flags], Floats]) -> Floats:
         """Apply a function of some pictures and of the exemplars to hide from each."""
@@ -149,7 +156,7 @@ class Validation:
     def annotation(self, probabilities: Floats) -> AnnotationQuality:
         """The quality of each picture's top five words, over the words that its part has."""
         given = np.zeros_like(self.truth)
-        np.put_along_axis(given, top_columns(probabilities, CAPTION_LENGTH), True, axis=1)
+        np.put_along_axis(given, captions(probabilities), True, axis=1)
         parts = [precision_and_recall(given[part], self.truth[part]) for part in self._parts]
         used = np.concatenate([self.truth[part].any(axis=0) for part in self._parts])
         precision, recall = np.concatenate(parts, axis=1)[:, used]

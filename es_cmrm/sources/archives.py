@@ -5,6 +5,7 @@ import lzma
 import os
 import posixpath
 import zlib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -110,7 +111,7 @@ def _scan_lines(file: Path, version: object) -> dict[str, tuple[int, int, int]]:
                 if key and not places and (not tab or b"\t" in text):
                     raise InputError(f"{file} is not a store: a line must be key, tab, base64.")
                 if key:
-                    path = escape(key.decode("utf-8-sig", "surrogateescape"))
+                    path = escape(os.fsdecode(key.removeprefix(BOM_UTF8)))
                     places.setdefault(path, (offset + len(key) + 1, len(text), zlib.crc32(text)))
                 offset += len(line)
     except OSError as error:

@@ -142,7 +142,7 @@ def _read_manifest(manifest: Path, stamp: str) -> tuple[list[str], set[str]]:
         if "://" in written:
             raise InputError(f"{manifest}, line {number}: a manifest lists local files, not URLs.")
         if written and not written.startswith("# "):
-            place = Path(os.path.normpath(manifest.parent / written))
+            place = Path(os.path.normpath(manifest.parent / unescape(written)))
             if place.is_relative_to(manifest.parent):
                 place = place.relative_to(manifest.parent)
             paths.add(escape(place.as_posix()))

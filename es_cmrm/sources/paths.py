@@ -1,5 +1,6 @@
 """How a store spells a path, and which picture is meant by a path that someone else wrote."""
 
+import os
 import posixpath
 import re
 import unicodedata
@@ -15,7 +16,9 @@ _ABSOLUTE = re.compile(r"/|\w+:/")
 
 def escape(name: str) -> str:
     """A file name as valid Unicode: each byte that is not UTF-8 becomes U+FFFD and its hex code."""
-    return name if name.isascii() else _UNSPEAKABLE.sub(_spell_bytes, name)
+    if name.isascii():
+        return name
+    return _UNSPEAKABLE.sub(_spell_bytes, os.fsencode(name).decode(errors="surrogateescape"))
 
 
 def _spell_bytes(found: re.Match[str]) -> str:
@@ -24,10 +27,10 @@ def _spell_bytes(found: re.Match[str]) -> str:
 
 def unescape(path: str) -> str:
     """The name that `escape` was given."""
-    if "\ufffd" not in path:
+    if path.isascii():
         return path
-    raw = _ESCAPED.sub(lambda found: bytes([int(found[1], 16)]), path.encode())
-    return raw.decode(errors="surrogateescape")
+    spelled = path.encode(errors="surrogateescape")
+    return os.fsdecode(_ESCAPED.sub(lambda found: bytes([int(found[1], 16)]), spelled))
 
 
 class PathMatcher:
@@ -56,7 +59,25 @@ class PathMatcher:
             fits = [path for path in fits if f"/{plain}".endswith(f"/{_plain(path)}")]
         return fits[0] if len(fits) == 1 else None
 
+    def find_all(self, written: Iterable[str]) -> dict[str, str]:
+        """The picture for each of one source's paths that has one. The others settle doubts."""
+        found = {each: path for each in written if (path := self.find(each))}
+        loose = {each: _surplus(each, path) for each, path in found.items() if each != path}
+        shortened = {each for each, lead in loose.items() if lead is None}
+        # Among whole paths, a bare a.jpg is a picture that has gone, not 2019/a.jpg.
+        doubtful = shortened if 2 * len(shortened) <= len(found) else set()
+        # 2019/a.jpg and 2020/a.jpg cannot both be this store's a.jpg.
+        led = {each: lead for each, lead in loose.items() if lead}
+        foreign = {each for each, lead in led.items() if lead[-1] != self._root}
+        claims = defaultdict(set)
+        for each, path in found.items():
+            claims[path].add(led.get(each))
+        has_own = len(foreign) < len(led)
+        doubtful |= {each for each in foreign if has_own or len(claims[found[each]]) > 1}
+        return {each: path for each, path in found.items() if each not in doubtful}
+
     def _closest(self, written: str, namesakes: dict[str, list[str]]) -> list[str]:
+        """The same path; or else one that it ends with; or else those that end with it."""
         if written in namesakes:
             return namesakes[written]
         parts = written.split("/")
@@ -85,6 +106,12 @@ class PathMatcher:
     def _folders(self) -> set[str]:
         keys = (key for namesakes in self._by_name.values() for key in namesakes)
         return {folder for key in keys for folder in key.split("/")[:-1]}
+
+
+def _surplus(written: str, path: str) -> tuple[str, ...] | None:
+    """The folders that a written path has before a store's path, or None if it has too few."""
+    parts, depth = _plain(written).casefold().split("/"), len(_plain(path).split("/"))
+    return tuple(parts[: len(parts) - depth]) if len(parts) >= depth else None
 
 
 def _by_last_part(keyed: Iterable[tuple[str, str]]) -> dict[str, dict[str, list[str]]]:

@@ -11,12 +11,12 @@ from pydantic import StringConstraints
 from es_cmrm.choices import CONFIDENT, Method
 from es_cmrm.engine.words import read_words
 from es_cmrm.web.jobs import Jobs, Progress
-from es_cmrm.workflows import browsing, details
-from es_cmrm.workflows.click_log import ClickLog
-from es_cmrm.workflows.gallery import Gallery, Picture
-from es_cmrm.workflows.reviewing import Review
+from es_cmrm.workflows.review import browsing, details
+from es_cmrm.workflows.review.click_log import ClickLog
+from es_cmrm.workflows.review.gallery import Gallery, Picture
+from es_cmrm.workflows.review.reviewing import Review
+from es_cmrm.workflows.review.thumbnails import LARGE, SMALL, Thumbnails
 from es_cmrm.workflows.search import LONGEST_QUERY
-from es_cmrm.workflows.thumbnails import LARGE, SMALL, Thumbnails
 
 MOST_AT_A_TIME = 1000
 

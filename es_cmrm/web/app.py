@@ -13,8 +13,8 @@ from es_cmrm.errors import EsCmrmError, UsageError
 from es_cmrm.web import api
 from es_cmrm.web.guard import Guard
 from es_cmrm.web.problems import problem_of
-from es_cmrm.workflows.click_log import ClickLog
-from es_cmrm.workflows.reviewing import Review
+from es_cmrm.workflows.review.click_log import ClickLog
+from es_cmrm.workflows.review.reviewing import Review
 
 STATIC = Path(__file__).with_name("static")
 VIEWS = ("/", "/picture", "/review", "/tag")

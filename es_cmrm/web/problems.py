@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from es_cmrm.engine.generations import NoIndexError
 from es_cmrm.errors import EngineError, EsCmrmError, ModelError, PictureError
-from es_cmrm.workflows.gallery import NoPictureError
-from es_cmrm.workflows.gathering import NoEvidenceError
-from es_cmrm.workflows.retraining import WouldForgetError
+from es_cmrm.workflows.evidence.gathering import NoEvidenceError
+from es_cmrm.workflows.evidence.retraining import WouldForgetError
+from es_cmrm.workflows.review.gallery import NoPictureError
 from es_cmrm.workflows.search import UnknownWordsError
 
 # The first that fits decides.

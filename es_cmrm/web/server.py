@@ -13,8 +13,8 @@ import uvicorn
 from es_cmrm.errors import EsCmrmError, UsageError
 from es_cmrm.web.app import application
 from es_cmrm.web.guard import is_loopback
-from es_cmrm.workflows.click_log import ClickLog
-from es_cmrm.workflows.reviewing import Review
+from es_cmrm.workflows.review.click_log import ClickLog
+from es_cmrm.workflows.review.reviewing import Review
 
 log = logging.getLogger("es_cmrm")
 

@@ -18,7 +18,7 @@ from es_cmrm.sources.folders import read_file
 from es_cmrm.sources.paths import escape
 from es_cmrm.sources.pictures import decode
 from es_cmrm.sources.stores import open_store
-from es_cmrm.workflows.annotating import ANNOTATED_AT_A_TIME
+from es_cmrm.workflows.indexing.annotating import ANNOTATED_AT_A_TIME
 from es_cmrm.workflows.model_file import TrainedModel, load_model
 from es_cmrm.workflows.run import Failure
 

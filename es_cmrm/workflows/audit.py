@@ -9,7 +9,7 @@ from es_cmrm.features.workers import Compute
 from es_cmrm.models.suspects import Suspect, suspects
 from es_cmrm.models.training import Tuner
 from es_cmrm.text import fold
-from es_cmrm.workflows.gathering import gather
+from es_cmrm.workflows.evidence.gathering import gather
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.run import Failure, running
 from es_cmrm.workflows.train import Training, training_pictures

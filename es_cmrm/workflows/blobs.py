@@ -13,11 +13,11 @@ from es_cmrm.errors import EngineError, UsageError
 from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.training import Recipe, fit_model
-from es_cmrm.workflows.annotating import ANNOTATED_AT_A_TIME
-from es_cmrm.workflows.destinations import OwnIndex
-from es_cmrm.workflows.locking import exclusively
+from es_cmrm.workflows.indexing.annotating import ANNOTATED_AT_A_TIME
+from es_cmrm.workflows.indexing.destinations import OwnIndex
+from es_cmrm.workflows.indexing.locking import exclusively
+from es_cmrm.workflows.indexing.publishing import new_generation
 from es_cmrm.workflows.model_file import TrainedModel
-from es_cmrm.workflows.publishing import new_generation
 
 STORE = "blobs"
 

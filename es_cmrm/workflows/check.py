@@ -17,7 +17,7 @@ from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.direct import QUERY_BLOBS, combined
 from es_cmrm.models.model import Model
 from es_cmrm.workflows.blobs import index_blobs, train_blobs
-from es_cmrm.workflows.publishing import kept_path
+from es_cmrm.workflows.indexing.publishing import kept_path
 from es_cmrm.workflows.search import Searcher
 
 _WORDS = ("tiger", "polar bear", "St. Louis", "café", "東京", 'say "{{x}}"', "sky", "water")

@@ -21,7 +21,7 @@ from es_cmrm.sources.labels import read_labels
 from es_cmrm.sources.paths import PathMatcher
 from es_cmrm.sources.tables import DEFAULTS, TableOptions
 from es_cmrm.text import fold
-from es_cmrm.workflows.labelling import matched
+from es_cmrm.workflows.evidence.labelling import matched
 from es_cmrm.workflows.search import Searcher, our_fields
 from es_cmrm.workflows.trec import Judgments
 

@@ -109,7 +109,7 @@ def _write(place: Path, keywords: list[str]) -> bool:
     content = with_predicted_keywords(existing, list(dict.fromkeys(keywords)))
     if content == existing:
         return False
-    with replacing(place.resolve()) as scratch:
+    with replacing(place) as scratch:
         scratch.write_bytes(content)
         if existing is not None:
             shutil.copymode(place, scratch)

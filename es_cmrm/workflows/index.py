@@ -1,5 +1,6 @@
 """Make a store searchable: list, read, encode, annotate, write."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -10,21 +11,23 @@ from es_cmrm.engine import generations
 from es_cmrm.engine.connection import Connection
 from es_cmrm.engine.documents import Facts
 from es_cmrm.engine.generations import Generation
-from es_cmrm.errors import EngineError, PictureError, UsageError
+from es_cmrm.errors import EngineError, UsageError
 from es_cmrm.features.tasks import Description
 from es_cmrm.features.workers import Compute
 from es_cmrm.progress import tracked
 from es_cmrm.sources.stores import File
-from es_cmrm.workflows.annotating import annotated
-from es_cmrm.workflows.destinations import Destination, EnrichedIndex, OwnIndex, Written
-from es_cmrm.workflows.labelling import Labelling
+from es_cmrm.workflows.indexing.annotating import annotated
+from es_cmrm.workflows.indexing.destinations import Destination, OwnIndex, Written
+from es_cmrm.workflows.indexing.enriching import EnrichedIndex
+from es_cmrm.workflows.indexing.planning import Plan, Request, planned
+from es_cmrm.workflows.indexing.pruning import check_prunable, open_or_empty
+from es_cmrm.workflows.indexing.rebuilding import carry_over, check_whole
 from es_cmrm.workflows.model_file import TrainedModel
 from es_cmrm.workflows.options import Layout, Sources
-from es_cmrm.workflows.planning import Plan, Request, planned
-from es_cmrm.workflows.pruning import check_prunable
-from es_cmrm.workflows.rebuilding import carry_over, check_whole
 from es_cmrm.workflows.run import Failure, Run, running
 from es_cmrm.workflows.train import Training
+
+log = logging.getLogger("es_cmrm")
 
 
 @dataclass
@@ -71,23 +74,24 @@ def index(
         retrain,
         dry_run,
     )
-    with running(store, url, compute) as run, planned(run, request) as plan:
+    opened = open_or_empty(store) if prune and force else store
+    with running(opened, url, compute) as run, planned(run, request) as plan:
         update = _Update(run, plan)
         changed = update.changed(limit)
         if dry_run:
-            update.report.indexed = sum(1 for _ in changed)
+            update.rehearse(changed, prune)
         else:
             update.write(changed)
-        gone = update.vanished(force) if prune else []
-        if dry_run:
-            update.report.deleted = len(gone)
-        else:
-            update.finish(gone, force)
+            update.finish(update.vanished(force) if prune else [], force)
         return replace(update.report, failed=run.failures)
 
 
 class _Update:
-    """One store's pass into the plan's generation."""
+    """One store's pass into the plan's generation.
+
+    unseen: the indexed paths that the listing has not shown yet; at its end, those that are gone.
+    arrived: the content hashes that this run has written.
+    """
 
     def __init__(self, run: Run, plan: Plan) -> None:
         self.run, self.plan, self.labelling = run, plan, plan.labelling
@@ -118,6 +122,13 @@ class _Update:
         listing = self.run.listing
         return limit if listing.store.remote or limit is not None else len(listing.files)
 
+    def rehearse(self, files: Iterator[File], prune: bool) -> None:
+        """Count what a run would do. With nothing read, a moved file looks like a vanished one."""
+        self.report.indexed = sum(1 for _ in files)
+        self.report.deleted = len(self.vanished(force=True)) if prune else 0
+        if 2 * self.report.deleted > self.held:
+            log.warning("--prune will refuse to remove so many, unless they have only moved.")
+
     def write(self, files: Iterator[File]) -> None:
         """Read, encode, annotate and write, with each step feeding the next as it goes."""
         assert self.destination
@@ -132,13 +143,29 @@ class _Update:
         self, described: Iterable[tuple[File, Description]]
     ) -> Iterator[tuple[Facts, Description]]:
         for file, description in described:
-            try:
-                facts = facts_of(self.store, file, description, self.labelling, self.plan.salt)
-            except PictureError as error:
-                self.run.failed[file.path] = str(error)
-                continue
+            facts = self._facts(file, description)
             self.arrived.add(facts.content_hash)
             yield facts, description
+
+    def _facts(self, file: File, description: Description) -> Facts:
+        """What a picture's document says, apart from the model's part."""
+        labelling, digest, failed = self.labelling, description.content_hash, self.run.failed
+        metadata = labelling.metadata(file, description.metadata, failed)
+        label, rejected = labelling.label(file.path, digest, metadata)
+        # A stamp that fits no file has the next run try an unreadable sidecar again.
+        is_whole = not (file.sidecar and file.sidecar.path in failed)
+        return Facts(
+            self.store,
+            file.path,
+            digest,
+            labelling.stamp(file, digest, self.plan.salt) if is_whole else -1,
+            description.width,
+            description.height,
+            metadata.taken,
+            label.keywords + label.names,
+            rejected,
+            label.fields,
+        )
 
     def _count(self, written: Written) -> int:
         done = set()
@@ -175,27 +202,6 @@ class _Update:
         served = generations.find(engine, new.record.name)
         if served is None or served.words != new.words:
             raise EngineError(f"Another run replaced index {new.record.name} meanwhile. Run again.")
-
-
-def facts_of(
-    store: str, file: File, description: Description, labelling: Labelling, salt: str
-) -> Facts:
-    """What a picture's document says, apart from the model's part."""
-    digest = description.content_hash
-    metadata = labelling.metadata(file, description.metadata)
-    label, rejected = labelling.label(file.path, digest, metadata)
-    return Facts(
-        store,
-        file.path,
-        digest,
-        labelling.stamp(file, digest, salt),
-        description.width,
-        description.height,
-        metadata.taken,
-        label.keywords + label.names,
-        rejected,
-        label.fields,
-    )
 
 
 def _destination(run: Run, generation: Generation) -> Destination:

@@ -20,14 +20,14 @@ from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.ridge import Nystrom
 from es_cmrm.models.svm import LANDMARKS
 from es_cmrm.sources.concepts import read_concepts
-from es_cmrm.workflows.checkpoint import Checkpoint, Setup
 from es_cmrm.workflows.click_options import Learning
-from es_cmrm.workflows.clicks import Rows
-from es_cmrm.workflows.feeds import Arrival, Feed, LogFeed, UbiFeed, in_batches
+from es_cmrm.workflows.evidence.clicks import Rows
 from es_cmrm.workflows.model_file import TrainedModel, as_pictures
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.run import Failure, Run, running
-from es_cmrm.workflows.snapshot import Workspace, described, snapshot_of
+from es_cmrm.workflows.stream.checkpoint import Checkpoint, Setup
+from es_cmrm.workflows.stream.feeds import Arrival, Feed, LogFeed, UbiFeed, in_batches
+from es_cmrm.workflows.stream.snapshot import Workspace, described, snapshot_of
 from es_cmrm.workflows.train import Training, training_pictures
 
 _ROWS_TO_JUDGE_BY = 1000

@@ -1,18 +1,16 @@
 """Create, inspect, roll back and delete an index."""
 
-from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from es_cmrm.choices import DEFAULT_INDEX
 from es_cmrm.engine import enrichment, generations
-from es_cmrm.engine.bulk import write
 from es_cmrm.engine.connection import Connection, connect
 from es_cmrm.engine.generations import Generation, NoIndexError, Record
 from es_cmrm.engine.templates import store_templates, stored_templates
 from es_cmrm.engine.words import Word, read_words
 from es_cmrm.errors import EngineError
-from es_cmrm.workflows.locking import exclusively
+from es_cmrm.workflows.indexing.locking import exclusively
 
 ENOUGH_EXAMPLES = 5
 
@@ -62,8 +60,8 @@ def create_index(
     replicas: int | None = None,
 ) -> bool:
     """Make an empty index and store the templates. False if the index was there already."""
+    from es_cmrm.workflows.indexing.publishing import new_generation
     from es_cmrm.workflows.model_file import load_model
-    from es_cmrm.workflows.publishing import new_generation
 
     trained = load_model(model) if model else None
     engine = connect(url)
@@ -86,19 +84,8 @@ def delete_index(index: str = DEFAULT_INDEX, url: Connection | str | None = None
     engine = connect(url)
     with exclusively(engine, index):
         served = generations.find(engine, index)
-        if (
-            served
-            and (namespace := served.record.namespace)
-            and generations.existing(engine, index)
-        ):
-            enrichment.check_enrichable(engine, index, namespace, ours=True)
-            generations.refresh(engine, index)
-            body = {"query": {"exists": {"field": f"{namespace}.path"}}, "_source": False}
-            hits = engine.scan(index, body)
-            deque(
-                write(engine, index, (enrichment.replacement(h, namespace, None) for h in hits)), 0
-            )
-            generations.refresh(engine, index)
+        if served and served.record.namespace and generations.existing(engine, index):
+            enrichment.remove_fields(engine, index, served.record.namespace)
         if deleted := generations.delete(engine, index):
             return deleted
     if generations.existing(engine, index):

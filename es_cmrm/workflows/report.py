@@ -10,7 +10,7 @@ from es_cmrm.evaluation.report import render
 from es_cmrm.evaluation.results import Evaluation
 from es_cmrm.home import replacing
 from es_cmrm.sources.stores import open_store
-from es_cmrm.workflows.thumbnails import reduced
+from es_cmrm.workflows.review.thumbnails import reduced
 
 log = logging.getLogger("es_cmrm")
 

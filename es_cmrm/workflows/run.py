@@ -13,8 +13,8 @@ from es_cmrm.errors import PictureError
 from es_cmrm.features.extraction import Extractor, extractor
 from es_cmrm.features.tasks import Describe, Description
 from es_cmrm.features.workers import Compute
-from es_cmrm.sources.stores import File, open_store
-from es_cmrm.workflows.labelling import Labelling
+from es_cmrm.sources.stores import File, Store, open_store
+from es_cmrm.workflows.evidence.labelling import Labelling
 from es_cmrm.workflows.listing import Listing
 from es_cmrm.workflows.options import Sources
 
@@ -55,9 +55,9 @@ class Run:
 
 @contextmanager
 def running(
-    store: Path | str, connection: Connection | str | None, compute: Compute | None
+    store: Path | str | Store, connection: Connection | str | None, compute: Compute | None
 ) -> Iterator[Run]:
     """Open a store. The workers end with the block."""
-    listing = Listing(open_store(store))
+    listing = Listing(open_store(store) if isinstance(store, Path | str) else store)
     with extractor(compute or Compute()) as opened:
         yield Run(listing, opened, cache(lambda: connect(connection)))

@@ -84,7 +84,7 @@ class Searcher:
 
     def model(self, generation: Generation) -> "TrainedModel":
         """A generation's model, which must be on this machine."""
-        from es_cmrm.workflows.publishing import model_of
+        from es_cmrm.workflows.indexing.publishing import model_of
 
         trained = self._model
         if trained is None or trained.fingerprint != generation.record.fingerprint:
@@ -106,7 +106,7 @@ class Searcher:
         """Each word's model from the cluster, or the exact one of them all from the model file."""
         if not exact:
             return read_blob_models(self.engine, generation, words)
-        from es_cmrm.workflows.publishing import exact_blob_model
+        from es_cmrm.workflows.indexing.publishing import exact_blob_model
 
         return exact_blob_model(self.model(generation).model, words)
 
@@ -127,17 +127,23 @@ class Searcher:
             raise UsageError(f"A search reaches the first {MOST_HITS} hits at most.")
         if len(text) > LONGEST_QUERY:
             raise UsageError(f"A query can have {LONGEST_QUERY} characters at most.")
+        if text != text.encode(errors="ignore").decode():
+            raise UsageError("The query is not valid text. Check the terminal's encoding.")
         if not 0 <= min_confidence <= 1:
             raise UsageError("--min-confidence is a probability, from 0 to 1.")
         method, generation = Method(method), generation or self.generation()
         queries = Queries(generation.prefix)
         words, strangers = self._parse(generation, text)
-        unknown = {word: self.vocabulary(generation)[1].suggest(word) for word in strangers}
+        _, vocabulary = self.vocabulary(generation)
+        unknown = {word: vocabulary.suggest(word) for word in strangers}
         if not words:
             raise UnknownWordsError(unknown)
         if min_confidence:
             filters = [*filters, *(queries.confident(word, min_confidence) for word in words)]
         models = self.blob_models(generation, words, exact=exact) if method.uses_blobs else []
+        if method is Method.DRCMRM and models:
+            # A name has no blobs to rank by, so it narrows the search instead.
+            filters = [*filters, *(queries.given(w) for w in words if w not in vocabulary)]
         body = {
             **queries.ranked(method, words, models, filters),
             **({"from": offset} if offset else {}),
@@ -148,16 +154,19 @@ class Searcher:
         return Query(generation, words, unknown, body, queries.parameters(method))
 
     def _parse(self, generation: Generation, text: str) -> Parsed:
-        """Keywords of the model, and those that only people gave, such as names."""
+        """Keywords of the model, and those that only people gave, such as names.
+
+        Any run of words that is not spelled as one of the model's may be such a name, and wins.
+        """
         words, vocabulary = self.vocabulary(generation)
         parsed, pieces = vocabulary.parse(text), text.split()[:32]
         phrases = [
             phrase
-            for length in range(2, _LONGEST_NAME + 1)
+            for length in range(1, _LONGEST_NAME + 1)
             for start in range(len(pieces) - length + 1)
-            if not vocabulary.find(phrase := " ".join(pieces[start : start + length]))
+            if (phrase := " ".join(pieces[start : start + length])) not in vocabulary
         ]
-        if parsed.known and not (parsed.unknown or phrases):
+        if text in vocabulary:
             return parsed
         field = f"{generation.prefix}manual_keywords"
         body = {

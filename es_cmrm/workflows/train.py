@@ -20,8 +20,9 @@ from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.svm import solver_for
 from es_cmrm.models.training import Recipe, fit_model
 from es_cmrm.progress import tracked
-from es_cmrm.workflows.gathering import gather
-from es_cmrm.workflows.labelling import Labelling, examples
+from es_cmrm.text import first_few
+from es_cmrm.workflows.evidence.gathering import gather
+from es_cmrm.workflows.evidence.labelling import Labelling
 from es_cmrm.workflows.model_file import TrainedModel, as_pictures, load_model
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.presets import design
@@ -89,11 +90,14 @@ def learn_from(
     gathered, sources = gather(run, labelling), labelling.sources
     if gathered.left_out:
         message = "Left out %d names and blocked words, which will not be predicted: %s."
-        log.info(message, len(gathered.left_out), examples(gathered.left_out, 30))
+        log.info(message, len(gathered.left_out), first_few(gathered.left_out, 30))
     codebook, pictures, evidence = training_pictures(run, gathered.evidence, preset, earlier)
     log.info("Learning %d words from %d pictures.", (evidence.examples > 0).sum(), len(pictures))
+    model = fit_model(pictures, evidence, recipe)
+    if not model.calibration.slopes.any():
+        log.warning("No keyword will be confident until each has several different pictures.")
     return TrainedModel(
-        fit_model(pictures, evidence, recipe),
+        model,
         preset,
         codebook,
         sources.language,

@@ -12,7 +12,7 @@ from es_cmrm.evaluation.results import Evaluation
 from es_cmrm.evaluation.retrieval import Topic
 from es_cmrm.home import replacing
 from es_cmrm.sources.paths import PathMatcher
-from es_cmrm.workflows.labelling import examples
+from es_cmrm.text import first_few
 from es_cmrm.workflows.search import Searcher, UnknownWordsError
 
 log = logging.getLogger("es_cmrm")
@@ -80,7 +80,7 @@ def _parsed(searcher: Searcher, text: str) -> tuple[Iterable[str], Iterable[str]
 
 def _warn(what: str, names: Iterable[str]) -> None:
     if names := sorted(names):
-        log.warning("%s: %d (%s).", what, len(names), examples(names))
+        log.warning("%s: %d (%s).", what, len(names), first_few(names))
 
 
 def write_runs(evaluation: Evaluation, folder: Path | str) -> None:

@@ -8,7 +8,7 @@ from es_cmrm.engine.client import Json
 from es_cmrm.engine.generations import Generation
 from es_cmrm.engine.queries import Queries
 from es_cmrm.errors import UsageError
-from es_cmrm.workflows.gallery import Gallery, Picture, ours, stored_fields
+from es_cmrm.workflows.review.gallery import Gallery, Picture, ours, stored_fields
 from es_cmrm.workflows.search import MOST_HITS
 
 FACETS = 24

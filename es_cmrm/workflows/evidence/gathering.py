@@ -15,11 +15,11 @@ from es_cmrm.progress import tracked
 from es_cmrm.sources.keywords import Label, split_levels
 from es_cmrm.sources.labels import read_captions
 from es_cmrm.sources.metadata import Metadata
-from es_cmrm.text import check_language, fold
-from es_cmrm.workflows.captions import caption_evidence
-from es_cmrm.workflows.clicks import click_evidence
-from es_cmrm.workflows.corrections import LONGEST_KEYWORD
-from es_cmrm.workflows.labelling import Labelling, examples, matched
+from es_cmrm.text import check_language, first_few, fold
+from es_cmrm.workflows.evidence.captions import caption_evidence
+from es_cmrm.workflows.evidence.clicks import click_evidence
+from es_cmrm.workflows.evidence.corrections import LONGEST_KEYWORD
+from es_cmrm.workflows.evidence.labelling import Labelling, matched
 from es_cmrm.workflows.listing import Listing
 from es_cmrm.workflows.run import Run
 
@@ -100,13 +100,10 @@ def _metadata(run: Run, labelling: Labelling, *, captioned: bool) -> dict[str, M
     found = {}
     results = run.extractor.run(ReadMetadata(), listing.store, files)
     for file, embedded in tracked(results, "Reading keywords", len(files)):
-        try:
-            if isinstance(embedded, PictureError):
-                raise embedded
-            if (metadata := labelling.metadata(file, embedded)) != Metadata():
-                found[file.path] = metadata
-        except PictureError as error:
-            run.failed[file.path] = str(error)
+        if isinstance(embedded, PictureError):
+            run.failed[file.path] = str(embedded)
+        elif (metadata := labelling.metadata(file, embedded, run.failed)) != Metadata():
+            found[file.path] = metadata
     return found
 
 
@@ -129,7 +126,7 @@ def _informative(evidence: Evidence) -> Evidence:
 
 
 def _no_evidence(listing: Listing, left_out: Sequence[str]) -> NoEvidenceError:
-    only = f" but names and blocked words ({examples(left_out)})" if left_out else ""
+    only = f" but names and blocked words ({first_few(left_out)})" if left_out else ""
     first = next(iter(listing.files))
     return NoEvidenceError(
         f"Nothing to learn from: no picture in {listing.store.name} has keywords{only}. "

@@ -11,7 +11,7 @@ from es_cmrm.engine.queries import Queries
 from es_cmrm.features.extraction import extractor
 from es_cmrm.features.workers import Compute
 from es_cmrm.models.annotator import top_columns
-from es_cmrm.workflows.gallery import Gallery, Picture, ours
+from es_cmrm.workflows.review.gallery import Gallery, Picture, ours
 from es_cmrm.workflows.search import our_fields
 
 SIMILAR = 12

@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +11,13 @@ from typing import TypeVar
 from es_cmrm.engine.client import Engine
 from es_cmrm.engine.enrichment import values
 from es_cmrm.engine.generations import check_name
-from es_cmrm.errors import InputError
+from es_cmrm.errors import InputError, PictureError
 from es_cmrm.sources.keywords import Label, folder_label, sort_keywords
 from es_cmrm.sources.labels import read_labels
 from es_cmrm.sources.metadata import Metadata, merge, read_sidecar
 from es_cmrm.sources.stores import File, PathMatcher
-from es_cmrm.text import fold
-from es_cmrm.workflows.corrections import Correction, Decisions
+from es_cmrm.text import first_few, fold
+from es_cmrm.workflows.evidence.corrections import Correction, Decisions
 from es_cmrm.workflows.listing import Listing
 from es_cmrm.workflows.options import Catalogue, Sources
 
@@ -27,21 +27,15 @@ Said = TypeVar("Said")
 _NOTHING = Label()
 
 
-def examples(names: Iterable[str], most: int = 3) -> str:
-    """The first few of some names, for a message."""
-    names = list(names)
-    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
-
-
 def matched(
     said: Mapping[str, Said], matcher: PathMatcher, source: object
 ) -> list[tuple[str, Said]]:
     """What a source says, by the store's own paths. Pictures that are not there are reported."""
-    paths = {written: matcher.find(written) for written in said}
-    if absent := [written for written, path in paths.items() if path is None]:
+    paths = matcher.find_all(said)
+    if absent := [written for written in said if written not in paths]:
         message = "%s: %d of the %d pictures that it names are not in the store (%s)."
-        log.warning(message, source, len(absent), len(said), examples(absent))
-    return [(path, said[written]) for written, path in paths.items() if path]
+        log.warning(message, source, len(absent), len(said), first_few(absent))
+    return [(path, said[written]) for written, path in paths.items()]
 
 
 def joined(labels: Sequence[Label | Metadata]) -> Label:
@@ -115,6 +109,10 @@ class Labelling:
             )
         return labels
 
+    def check(self) -> None:
+        """Read the label sources now, so that a bad one stops a run before it changes anything."""
+        _ = self.listed
+
     def find(self, written: str) -> str | None:
         """The picture that a log names, by its path or by its id in the catalogue."""
         return self._listing.matcher.find(self.catalogue.paths.get(written, written))
@@ -142,14 +140,18 @@ class Labelling:
             self.outside(file.path),
             corrections,
         )
-        # Six bytes survive any JSON parser.
-        return int.from_bytes(hashlib.blake2b(f"{state}{salt}".encode(), digest_size=6).digest())
+        # Five bytes survive any JSON parser.
+        return int.from_bytes(hashlib.blake2b(f"{state}{salt}".encode(), digest_size=5).digest())
 
-    def metadata(self, file: File, embedded: Metadata) -> Metadata:
-        """A picture's own metadata with its sidecar's. A damaged sidecar raises PictureError."""
+    def metadata(self, file: File, embedded: Metadata, failed: dict[str, str]) -> Metadata:
+        """A picture's own metadata with its sidecar's. An unreadable sidecar goes into `failed`."""
         if file.sidecar is None:
             return embedded
-        return merge(embedded, read_sidecar(self._listing.store.read(file.sidecar.path)))
+        try:
+            return merge(embedded, read_sidecar(self._listing.store.read(file.sidecar.path)))
+        except PictureError as error:
+            failed[file.sidecar.path] = str(error)
+            return embedded
 
     def label(
         self, path: str, content_hash: str | None, metadata: Metadata

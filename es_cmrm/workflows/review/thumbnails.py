@@ -9,7 +9,7 @@ from pathlib import Path
 
 from es_cmrm.home import home, replacing
 from es_cmrm.sources.pictures import decode
-from es_cmrm.workflows.gallery import Gallery, Picture
+from es_cmrm.workflows.review.gallery import Gallery, Picture
 
 SMALL, LARGE = 320, 1200
 CACHE_BYTES = 512 << 20

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from es_cmrm.engine.client import Json
 from es_cmrm.errors import InputError
+from es_cmrm.sources.paths import escape, unescape
 from es_cmrm.sources.tables import TableOptions
 from es_cmrm.workflows.options import Catalogue, Sources
 
@@ -12,9 +13,9 @@ from es_cmrm.workflows.options import Catalogue, Sources
 def to_remember(sources: Sources) -> Json:
     """The options that decide manual keywords."""
     kept = {
-        "labels": sources.labels and str(Path(sources.labels).expanduser().resolve()),
+        "labels": sources.labels and _place(sources.labels),
         "fields": list(sources.fields),
-        "table": sources.table != TableOptions() and asdict(sources.table),
+        "table": _table_options(sources),
         "folder_keywords": sources.folder_keywords,
         "catalogue": sources.catalogue and asdict(sources.catalogue),
     }
@@ -25,15 +26,26 @@ def remembered(sources: Sources, earlier: Json) -> Sources:
     """A run's own sources, with those of the store's last run wherever it names none."""
     if sources.forget:
         return sources
-    if not sources.labels and (labels := earlier.get("labels")):
-        if not Path(labels).exists():
-            raise InputError(
-                f"This store was indexed with --labels {labels}, which is gone. "
-                "Give its new place with --labels, or drop its keywords with --forget-labels."
-            )
-        table = TableOptions(**earlier["table"]) if "table" in earlier else sources.table
-        fields = sources.fields or earlier.get("fields", ())
-        sources = replace(sources, labels=labels, fields=fields, table=table)
+    labels = sources.labels or unescape(earlier.get("labels", "")) or None
+    if labels and not sources.labels and not Path(labels).exists():
+        raise InputError(
+            f"This store was indexed with --labels {labels}, which is gone. "
+            "Give its new place with --labels, or drop its keywords with --forget-labels."
+        )
+    sources = replace(sources, labels=labels, fields=sources.fields or earlier.get("fields", ()))
+    # How one file is read says nothing of another.
+    if labels and _place(labels) == earlier.get("labels"):
+        table = earlier.get("table", {}) | _table_options(sources)
+        sources = replace(sources, table=TableOptions(**table))
     if not sources.catalogue and "catalogue" in earlier:
         sources = replace(sources, catalogue=Catalogue(**earlier["catalogue"]))
     return replace(sources, folder_keywords=sources.folder_keywords or "folder_keywords" in earlier)
+
+
+def _place(labels: Path | str) -> str:
+    return escape(str(Path(labels).expanduser().resolve()))
+
+
+def _table_options(sources: Sources) -> Json:
+    """Those that differ from their defaults."""
+    return dict(asdict(sources.table).items() - asdict(TableOptions()).items())

@@ -16,7 +16,12 @@ from es_cmrm.features.extraction import content_hash
 from es_cmrm.sources.keywords import clean
 from es_cmrm.sources.stores import open_store
 from es_cmrm.text import fold
-from es_cmrm.workflows.corrections import Correction, Decisions, last_change, save_corrections
+from es_cmrm.workflows.evidence.corrections import (
+    Correction,
+    Decisions,
+    last_change,
+    save_corrections,
+)
 from es_cmrm.workflows.search import Searcher, our_fields
 
 # A generation outlives its replacement, so a search need not ask which one is served each time.

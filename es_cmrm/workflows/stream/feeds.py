@@ -19,7 +19,7 @@ from es_cmrm.sources.clicks import Click, Unreadable, follow_clicks
 from es_cmrm.sources.streams import Bookmark, Stream
 from es_cmrm.sources.tables import TableOptions
 from es_cmrm.workflows.click_options import STANDARD_INPUT, Clicks
-from es_cmrm.workflows.clicks import CLICK_EVENTS, event_click
+from es_cmrm.workflows.evidence.clicks import CLICK_EVENTS, event_click
 
 LATENESS_MS = 600_000
 UBI_POLL_SECONDS = 5

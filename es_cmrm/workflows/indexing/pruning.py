@@ -1,11 +1,32 @@
 """Which documents may go because their pictures have."""
 
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from es_cmrm.engine.client import Engine
 from es_cmrm.engine.enrichment import values
 from es_cmrm.engine.generations import Generation
 from es_cmrm.errors import InputError
+from es_cmrm.sources.folders import Folder
+from es_cmrm.sources.paths import escape
+from es_cmrm.sources.stores import File, Store, open_store
+
+
+class _Gone(Folder):
+    """A store that no longer exists."""
+
+    def files(
+        self, skipped: Counter[str] | None = None, unlisted: dict[str, str] | None = None
+    ) -> Iterator[File]:
+        return iter(())
+
+
+def open_or_empty(location: Path | str) -> Store:
+    """A store, or an empty one in place of a local one that is gone, so that it can be pruned."""
+    if ":/" in str(location) or (path := Path(location).expanduser().resolve()).exists():
+        return open_store(location)
+    return _Gone(escape(str(path)))
 
 
 def check_prunable(

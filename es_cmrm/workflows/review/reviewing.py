@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from es_cmrm.engine import generations
 from es_cmrm.engine.generations import NoIndexError
-from es_cmrm.errors import ModelError, PictureError
+from es_cmrm.errors import ModelError
 from es_cmrm.features.tasks import Describe, Description
 from es_cmrm.features.workers import Compute
 from es_cmrm.models.groups import similar_groups
@@ -18,14 +17,14 @@ from es_cmrm.progress import tracked
 from es_cmrm.sources.metadata import Metadata
 from es_cmrm.sources.stores import File
 from es_cmrm.workflows.audit import audit
-from es_cmrm.workflows.corrections import Decisions
-from es_cmrm.workflows.gallery import Gallery, Picture
+from es_cmrm.workflows.evidence.corrections import Decisions
+from es_cmrm.workflows.evidence.labelling import Labelling
+from es_cmrm.workflows.evidence.remembering import remembered
+from es_cmrm.workflows.evidence.retraining import as_before, check_reproducible
 from es_cmrm.workflows.index import index
-from es_cmrm.workflows.labelling import Labelling
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.presets import design
-from es_cmrm.workflows.remembering import remembered
-from es_cmrm.workflows.retraining import as_before, check_reproducible
+from es_cmrm.workflows.review.gallery import Gallery, Picture
 from es_cmrm.workflows.run import Failure, running
 from es_cmrm.workflows.train import Training
 
@@ -151,7 +150,6 @@ def _untagged(
     labelling: Labelling, described: Iterable[tuple[File, Description]]
 ) -> Iterator[tuple[str, Description]]:
     for file, each in described:
-        with suppress(PictureError):
-            metadata = labelling.metadata(file, each.metadata)
-            if not labelling.label(file.path, each.content_hash, metadata)[0].keywords:
-                yield file.path, each
+        metadata = labelling.metadata(file, each.metadata, {})
+        if not labelling.label(file.path, each.content_hash, metadata)[0].keywords:
+            yield file.path, each

@@ -17,6 +17,7 @@ from es_cmrm.errors import ModelError
 from es_cmrm.home import home
 from es_cmrm.models.direct import QUERY_BLOBS
 from es_cmrm.models.model import Model
+from es_cmrm.sources.paths import escape, unescape
 from es_cmrm.workflows.model_file import TrainedModel, load_model
 
 
@@ -67,7 +68,7 @@ def new_generation(
     record = replace(
         record,
         fingerprint=trained.fingerprint,
-        model=str(Path(origin).expanduser().resolve() if origin else kept),
+        model=escape(str(Path(origin).expanduser().resolve() if origin else kept)),
         language=trained.language,
         floor=model.settings.floor,
         previous=None,
@@ -85,7 +86,7 @@ def model_of(generation: Generation) -> TrainedModel:
     record = generation.record
     if not (record.fingerprint and record.model):
         raise NoIndexError(f"Index {record.name} has no model yet. Run `es-cmrm index STORE`.")
-    for path in (kept_path(record.fingerprint), Path(record.model)):
+    for path in (kept_path(record.fingerprint), Path(unescape(record.model))):
         if path.is_file() and (trained := load_model(path)).fingerprint == record.fingerprint:
             return trained
     raise ModelError(

@@ -12,14 +12,15 @@ from es_cmrm.engine.client import Engine
 from es_cmrm.engine.connection import Connection
 from es_cmrm.engine.generations import Generation, Record
 from es_cmrm.errors import EngineError, ModelError, UsageError
-from es_cmrm.workflows.gathering import gather
-from es_cmrm.workflows.labelling import Labelling, examples
-from es_cmrm.workflows.locking import exclusively
+from es_cmrm.text import first_few
+from es_cmrm.workflows.evidence.gathering import gather
+from es_cmrm.workflows.evidence.labelling import Labelling
+from es_cmrm.workflows.evidence.remembering import remembered, to_remember
+from es_cmrm.workflows.evidence.retraining import as_before
+from es_cmrm.workflows.indexing.locking import exclusively
+from es_cmrm.workflows.indexing.publishing import keep, model_of, new_generation
 from es_cmrm.workflows.model_file import TrainedModel, load_model
 from es_cmrm.workflows.options import Layout, Sources
-from es_cmrm.workflows.publishing import keep, model_of, new_generation
-from es_cmrm.workflows.remembering import remembered, to_remember
-from es_cmrm.workflows.retraining import as_before
 from es_cmrm.workflows.run import Run
 from es_cmrm.workflows.train import Training, learn_from
 
@@ -98,7 +99,7 @@ def _plan(
     record = replace(record, stores=record.stores | {store: to_remember(sources)})
     if labelling is None or labelling.sources != sources:
         labelling = run.labelling(sources)
-    labelling.listed  # noqa: B018 - A bad label file must stop the run before it changes anything.
+    labelling.check()
 
     trains = not request.model and (request.retrain or not record.fingerprint)
     if trains:
@@ -106,14 +107,19 @@ def _plan(
     elif request.training != Training() or sources.clicks or sources.captions or sources.block:
         log.warning("The model stays as it is. Training options apply only with --retrain.")
     keeps = chosen.fingerprint == record.fingerprint if chosen else not trains
+    if request.dry_run and record.namespace:
+        would_be = record if keeps else replace(record, fingerprint=None)
+        return Plan(labelling, _no_model, Generation(record.name, "", would_be))
+    if request.dry_run and keeps:
+        return Plan(labelling, _no_model, served)
     if request.dry_run:
-        return Plan(labelling, _no_model, served if keeps else None, None if keeps else served)
+        return Plan(labelling, _no_model, None, replaces=served)
 
     new, old = _generations(engine, record, served, chosen, request.model)
     if served and record.namespace and not keeps and (others := record.stores.keys() - {store}):
-        log.warning("Index the other stores again to give them this model: %s.", examples(others))
+        log.warning("Index the other stores again to give them this model: %s.", first_few(others))
     model = cache(lambda: chosen or model_of(new))
-    return Plan(labelling, model, new, old, chosen if trains else None)
+    return Plan(labelling, model, new, replaces=old, newly_trained=chosen if trains else None)
 
 
 def _generations(

@@ -9,10 +9,9 @@ from es_cmrm.choices import DEFAULT_LANGUAGE
 from es_cmrm.engine.generations import Record
 from es_cmrm.errors import ModelError
 from es_cmrm.models.evidence import Evidence
-from es_cmrm.text import fold
-from es_cmrm.workflows.corrections import reviewed_keywords
-from es_cmrm.workflows.gathering import NoEvidenceError, gather
-from es_cmrm.workflows.labelling import examples
+from es_cmrm.text import first_few, fold
+from es_cmrm.workflows.evidence.corrections import reviewed_keywords
+from es_cmrm.workflows.evidence.gathering import NoEvidenceError, gather
 from es_cmrm.workflows.model_file import TrainedModel
 from es_cmrm.workflows.options import Sources
 from es_cmrm.workflows.run import Run
@@ -66,10 +65,10 @@ def _shortfall(run: Run, sources: Sources, training: Training, earlier: TrainedM
         return "was made by `learn` or with --detector"
     gone = [path for path in pictures if path not in run.listing.files]
     if len(gone) > _MAY_BE_GONE * len(pictures):
-        return f"learned from {len(gone)} pictures that are not in the store ({examples(gone)})"
+        return f"learned from {len(gone)} pictures that are not in the store ({first_few(gone)})"
     if lost := _lost_words(run, sources, earlier):
         return (
-            f"learned from labels, captions or clicks that are not here ({examples(sorted(lost))})"
+            f"learned from labels, captions or clicks that are not here ({first_few(sorted(lost))})"
         )
     return None
 

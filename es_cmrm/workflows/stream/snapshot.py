@@ -13,11 +13,11 @@ from es_cmrm.models.annotator import Pictures
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.online import Online
 from es_cmrm.models.training import Recipe, fit_model
-from es_cmrm.workflows.checkpoint import Checkpoint
-from es_cmrm.workflows.clicks import CLICK_TRUST
+from es_cmrm.workflows.evidence.clicks import CLICK_TRUST
 from es_cmrm.workflows.model_file import TrainedModel, as_pictures, load_model
 from es_cmrm.workflows.presets import design
 from es_cmrm.workflows.run import Run
+from es_cmrm.workflows.stream.checkpoint import Checkpoint
 
 
 class Workspace:

@@ -12,9 +12,9 @@ from es_cmrm.errors import EngineError, InputError
 from es_cmrm.features.tasks import Description
 from es_cmrm.progress import tracked
 from es_cmrm.sources.stores import open_store
-from es_cmrm.workflows.annotating import annotated
-from es_cmrm.workflows.destinations import OwnIndex
-from es_cmrm.workflows.labelling import examples
+from es_cmrm.text import first_few
+from es_cmrm.workflows.indexing.annotating import annotated
+from es_cmrm.workflows.indexing.destinations import OwnIndex
 from es_cmrm.workflows.model_file import TrainedModel
 from es_cmrm.workflows.run import Run
 
@@ -58,5 +58,5 @@ def check_whole(
         if lost := sorted(before.keys() - after.keys() - set(pruned if store == own_store else ())):
             raise EngineError(
                 f"The index keeps its old model: {len(lost)} pictures of {store} are neither "
-                f"readable nor cached ({examples(lost)}). Restore them, or drop them by --force."
+                f"readable nor cached ({first_few(lost)}). Restore them, or drop them by --force."
             )

@@ -1,0 +1,1 @@
+"""What the search and review page does."""
