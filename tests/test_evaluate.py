@@ -104,10 +104,12 @@ def test_json_has_the_captions_and_every_method(command):
     }
 
 
-def test_shorter_captions_recall_less(served):
-    labels = {"lawn.jpg": ["grass"], "zoo.jpg": ["polar bear"]}
-    recalls = (evaluate(labels, (), caption_length=n, **served).annotation.recall for n in (1, 5))
-    assert [each.tolist() for each in recalls] == [[0, 1], [1, 1]]
+def test_shorter_captions_recall_less(engine_url, index_name):
+    where = {"index": index_name, "url": engine_url}
+    trained = train_blobs(np.eye(6), [[word] for word in "abcdef"])
+    index_blobs(trained, np.array([[3, 1, 0, 0, 0, 0]]), ["x.jpg"], **where)
+    found = (evaluate({"x.jpg": ["a", "b"]}, (), caption_length=n, **where) for n in (1, 5))
+    assert [each.annotation.recall.tolist() for each in found] == [[1, 0], [1, 1]]
 
 
 def test_unlabelled_pictures_are_not_ranked(served):

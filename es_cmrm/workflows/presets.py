@@ -10,7 +10,7 @@ from es_cmrm.features.encoder import Encoder
 _NEURAL = {
     Preset.FAST: NeuralEncoder(SMALL, patches=54),
     Preset.BALANCED: NeuralEncoder(SMALL, patches=96),
-    Preset.ACCURATE: NeuralEncoder(BASE, patches=126),
+    Preset.ACCURATE: NeuralEncoder(BASE, patches=150),
 }
 
 
