@@ -8,6 +8,7 @@ from es_cmrm.choices import AnnotatorKind
 from es_cmrm.errors import ModelError
 from es_cmrm.models import validation
 from es_cmrm.models.annotator import captions
+from es_cmrm.models.confidence import Calibration
 from es_cmrm.models.copies import groups_of_copies
 from es_cmrm.models.measures import average_precision
 from es_cmrm.models.suspects import suspects
@@ -53,6 +54,20 @@ def test_confidence_is_the_share_that_is_right(world, model):
     for low, high in [(0.2, 0.5), (0.6, 0.95)]:
         band = (low <= confidence) & (confidence < high)
         assert truth[band].mean() == pytest.approx(confidence[band].mean(), abs=0.08)
+
+
+def test_confidence_holds_for_a_long_tail_of_words_that_taggers_often_omit():
+    random, prior = np.random.default_rng(0), 1 / np.arange(10, 1510, dtype="f")
+    prior /= prior.sum()
+    shown = random.random((2000, 1500)) < 20 * prior
+    truth = shown & (random.random(shown.shape) < 0.4)
+    scores = np.where(shown, 0.4, prior) * random.uniform(0.3, 1, shown.shape).astype("f")
+    probabilities, nearest = scores / scores.sum(axis=1, keepdims=True), np.ones(1000)
+    fitted = Calibration.fit(scores[:1000], probabilities[:1000], truth[:1000], prior, nearest, 1)
+    confidence = fitted.confidence(scores[1000:], probabilities[1000:], nearest)
+    assert confidence[~shown[1000:]].max() < 0.1
+    assert confidence[shown[1000:]].mean() == pytest.approx(0.4, abs=0.03)
+    assert confidence.max() < 0.7
 
 
 def test_untagged_pictures_are_not_negative_examples(world, model):

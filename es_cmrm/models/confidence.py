@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from es_cmrm.arrays import Flags, Floats
+from es_cmrm.arrays import Flags, Floats, Ints
 from es_cmrm.models.annotator import top_columns
 
 _CANDIDATES = 20
+_TENTHS = np.linspace(0, 1, 11, dtype=np.float32)
+# A tenth with fewer held-out words than this is corrected mostly as the one below it is.
+_PRIOR_WORDS = 100
 _STRANGEST_SHARE = 0.05
 _FEW_WORDS = 20
 
@@ -17,13 +20,15 @@ _FEW_WORDS = 20
 class Calibration:
     """A logistic curve whose slopes all words share, with an offset for each word.
 
-    slopes: (2,), on √score and √P(w|I). offsets: (words,).
+    slopes: (2,), on the fourth roots of the score and of P(w|I). offsets: (words,).
+    tenths: (11,), how often a word was really right where the curve said 0, 0.1, … 1.
     familiar: (), the cosine to its nearest training picture that most held-out pictures reach.
     headroom: (), how many times its score a confidence may be, or 0 for no limit.
     """
 
     slopes: Floats
     offsets: Floats
+    tenths: Floats
     familiar: Floats
     headroom: Floats
 
@@ -48,28 +53,58 @@ class Calibration:
         # would be sure of anything. The fewer the words, the less it may outbid the score.
         headroom = (0.9 + (len(prior) / _FEW_WORDS) ** 2) / true_score if true_score else 0
         limits = familiar, np.asarray(headroom, np.float32)
-        words = top_columns(probabilities, _CANDIDATES)
-        rows, words = np.repeat(np.arange(len(words)), words.shape[1]), words.ravel()
+        rows, words, counts = _sample(probabilities, truth)
         right = truth[rows, words]
-        signals = np.sqrt(np.column_stack([scores[rows, words], probabilities[rows, words]]))
+        signals = _signal(np.column_stack([scores[rows, words], probabilities[rows, words]]))
         if right.all() or not right.any() or signals[right].mean() <= signals[~right].mean():
-            return cls(np.zeros(2, "f"), np.full(len(prior), -10, "f"), *limits)
+            return cls(np.zeros(2, "f"), np.full(len(prior), -10, "f"), _TENTHS, *limits)
         # Scaling the signals up leaves the penalty to act on the words' own offsets.
         scale = 3 / np.maximum(signals.std(axis=0), 1e-6)
         rarity = np.log(prior * len(prior))
         own = csr_array((np.ones(len(words)), (range(len(words)), words)), (len(words), len(prior)))
         design = hstack([signals * scale, rarity[words, None], own], format="csr")
-        fitted = LogisticRegression(C=0.3, solver="newton-cg").fit(design, right)
+        fitted = LogisticRegression(C=0.3, solver="newton-cg").fit(design, right, counts)
         slopes, common, offsets = np.split(fitted.coef_[0], [2, 3])
         offsets = fitted.intercept_ + common * rarity + offsets
-        return cls((slopes * scale).astype("f"), offsets.astype("f"), *limits)
+        tenths = _observed(fitted.predict_proba(design)[:, 1], right, counts)
+        return cls((slopes * scale).astype("f"), offsets.astype("f"), tenths, *limits)
 
     def confidence(self, scores: Floats, probabilities: Floats, nearest: Floats) -> Floats:
         """(pictures, words). It fades to 0 for a picture unlike any in training."""
-        logits = self.slopes[0] * np.sqrt(scores) + self.slopes[1] * np.sqrt(probabilities)
+        logits = self.slopes[0] * _signal(scores) + self.slopes[1] * _signal(probabilities)
         chances: Floats = (1 + np.tanh((logits + self.offsets) / 2)) / 2
+        # Nearly every word is close to 0, where the curve needs no correction.
+        likely = chances > 0.01
+        chances[likely] = np.interp(chances[likely], _TENTHS, self.tenths)
         if self.headroom > 0:
             np.minimum(chances, self.headroom * scores, out=chances)
         if self.familiar > 0:
             chances *= np.clip(4 * nearest / self.familiar - 3, 0, 1)[:, None]
         return chances
+
+
+def _signal(values: Floats) -> Floats:
+    return np.sqrt(np.sqrt(values))
+
+
+def _sample(probabilities: Floats, truth: Flags) -> tuple[Ints, Ints, Floats]:
+    """Rows, columns and weights: each picture's likeliest and true words, and a few of the rest.
+
+    A curve fitted to the likeliest alone would give every word of a long tail some confidence.
+    """
+    chosen = truth.copy()
+    np.put_along_axis(chosen, top_columns(probabilities, _CANDIDATES), True, axis=1)
+    step = max(truth.shape[1] // _CANDIDATES, 1)
+    drawn = np.random.default_rng(0).integers(step, size=truth.shape, dtype=np.int16) == 0
+    rows, words = np.nonzero(chosen | drawn)
+    return rows, words, np.where(chosen[rows, words], 1.0, step)
+
+
+def _observed(chances: Floats, right: Flags, counts: Floats) -> Floats:
+    """(11,). A logistic curve climbs to 1 even where taggers give a word only half the time."""
+    tenth = np.rint(10 * chances).astype(int)
+    errors, totals = (np.bincount(tenth, each, 11) for each in (counts * (right - chances), counts))
+    shifts = [0.0]
+    for error, total in zip(errors[1:], totals[1:], strict=True):
+        shifts.append((error + _PRIOR_WORDS * shifts[-1]) / (total + _PRIOR_WORDS))
+    return np.maximum.accumulate((_TENTHS + shifts).clip(0, 1)).astype("f")
