@@ -45,10 +45,11 @@ def large_files(model: Path, folder: Path) -> None:
     for number in range(LARGE_FILES):
         (folder / "large" / f"{number}.jpg").write_bytes(pictures[number % 6] + b"%d" % number)
     os.sync()
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn")) as pool:
-        ceiling = sum(pool.map(bare_rate, [pictures] * cores))
-    with scratch_index() as name:
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(cores, spawn) as pool, scratch_index() as name:
+        before = sum(pool.map(bare_rate, [pictures] * cores))
         run = timed("index", folder / "large", "--model", model, "--index", name, home=folder / "a")
+        ceiling = (before + sum(pool.map(bare_rate, [pictures] * cores))) / 2
     rate = LARGE_FILES / run.seconds
     print(f"12 megapixels: {rate:.0f} pictures/s, {rate / ceiling:.0%} of the bare {ceiling:.0f}")
 

@@ -1,12 +1,12 @@
 """Files to results by the cheapest road: an unchanged stamp, known content, or a worker."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
+from blake3 import blake3
 from threadpoolctl import threadpool_limits
 
 from es_cmrm.batching import batched
@@ -23,8 +23,8 @@ _FILES_AT_A_TIME = 1024
 
 
 def content_hash(data: bytes) -> str:
-    """The first 128 bits of SHA-256, which most processors compute in hardware."""
-    return hashlib.sha256(data).hexdigest()[:32]
+    """The first 128 bits of BLAKE3. One process hashes every file, so its speed matters."""
+    return blake3(data).hexdigest(16)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ from es_cmrm.sources.keywords import clean, sort_keywords
 from es_cmrm.sources.pictures import open_picture
 from es_cmrm.text import fold
 
-_JPEG_METADATA = re.compile(rb"\xff[\xe1\xed]")
 _IPTC_KEYWORDS, _IPTC_DATE, _IPTC_CAPTION = 25, 55, 120
 _IPTC_PLACES = {92: xmp.LOCATION, 90: xmp.CITY, 95: xmp.STATE, 101: xmp.COUNTRY}
 _IPTC_BLOCK, _IPTC_DIGEST = 0x404, 0x425
@@ -48,8 +47,6 @@ class Metadata:
 
 def read_metadata(data: bytes) -> Metadata:
     """The metadata inside a picture, without decoding it. Damaged parts are left out."""
-    if data.startswith(b"\xff\xd8") and not _JPEG_METADATA.search(data):
-        return Metadata()
     packet, iptc, exif, iptc_edited = xmp.Packet(), {}, {}, False
     # Each block has its own guard, so that a damaged one does not cost the others.
     with suppress(Exception):
