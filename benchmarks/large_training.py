@@ -25,12 +25,12 @@ from es_cmrm.features.extraction import content_hash
 from es_cmrm.features.tasks import Describe, packed
 from es_cmrm.workflows.presets import design
 
-WORDS = 5000
+WORDS, UNSEEN = 5000, 50_000
 
 
 def synthetic_store(folder: Path, count: int, real: list[Features]) -> None:
     """Write `photos`, `labels.csv` and a full cache into a folder."""
-    random, task = np.random.default_rng(0), Describe(design(Preset.BALANCED).encoder)
+    random, task = np.random.default_rng(count), Describe(design(Preset.BALANCED).encoder)
     zipf = 1 / np.arange(10, WORDS + 10)
     own_words = random.choice(WORDS, (len(real), 6), p=zipf / zipf.sum())
     own_words[np.arange(WORDS) % len(real), np.arange(WORDS) // len(real)] = np.arange(WORDS)
@@ -50,9 +50,9 @@ def synthetic_store(folder: Path, count: int, real: list[Features]) -> None:
         csv.writer(file).writerows(rows)
 
 
-def rate_and_size(model: Path) -> tuple[float, float]:
-    with scratch_folder() as home, scratch_index() as name:
-        run = timed("index", COREL / "train", "--model", model, "--index", name, home=home)
+def rate_and_size(store: Path, model: Path, home: Path) -> tuple[float, float]:
+    with scratch_index() as name:
+        run = timed("index", store, "--model", model, "--index", name, home=home)
         return run.output["indexed"] / run.seconds, bytes_a_picture(name)
 
 
@@ -68,9 +68,14 @@ def main() -> None:
                 f"{count} pictures, {run.output['words']} words: {run.seconds:.0f} s "
                 f"({run.seconds / seconds[0]:.1f}×), {run.megabytes:.0f} MB"
             )
-        (usual, _), (rate, size) = rate_and_size(corel), rate_and_size(folder / "model")
-    print(f"Indexing with it: {rate:.0f} pictures/s, {rate / usual:.0%} of the Corel model's rate")
-    print(f"{size:.0f} bytes a picture")
+        model = folder / "model"
+        usual, _ = rate_and_size(COREL / "train", corel, top / "a")
+        rate, size = rate_and_size(COREL / "train", model, top / "b")
+        print(f"Corel's pictures: {rate:.0f}/s, {rate / usual:.0%} of the Corel model's rate")
+        print(f"  {size:.0f} bytes a picture")
+        synthetic_store(folder := top / "unseen", UNSEEN, real)
+        rate, size = rate_and_size(folder / "photos", model, folder)
+        print(f"{UNSEEN} unseen blends, from the cache: {rate:.0f}/s, {size:.0f} bytes a picture")
 
 
 if __name__ == "__main__":

@@ -188,7 +188,7 @@ class Tuner:
         counts = WORDS_TO_A_PICTURE
         if settings.annotator.uses_vectors and weights.nnz <= 10 * weights.shape[0]:
             # A few keywords to a picture never earn a large document; sentences may.
-            counts = counts[:3]
+            counts = counts[:2]
 
         def merits(ranking: Ranking) -> Floats:
             return np.maximum([validation.merit(ranking), validation.every_word(ranking)], 1e-9)
