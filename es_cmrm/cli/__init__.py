@@ -1,5 +1,7 @@
 """The es-cmrm command. Each subcommand imports its workflow when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -49,6 +51,9 @@ app.add_typer(node.app, name="node")
 
 def main() -> None:
     """The console script."""
+    # Searching fresh modules for garbage, as they load and at exit, is much of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     app(prog_name="es-cmrm")

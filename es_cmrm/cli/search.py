@@ -63,7 +63,7 @@ def print_hits(hits: "list[Hit]") -> None:
         rows += [
             (
                 f"{hit.score:.3f}",
-                f"{hit.confidence:.0%}",
+                f"{hit.confidence:.0%}" if hit.confidence else "< 10%",
                 hit.path,
                 ", ".join(hit.manual_keywords or hit.keywords),
             )
