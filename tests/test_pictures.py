@@ -1,3 +1,4 @@
+import struct
 from contextlib import suppress
 from io import BytesIO
 
@@ -89,20 +90,23 @@ def test_an_embedded_profile_is_applied_and_a_damaged_one_ignored():
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_200_megapixel_scan_needs_no_global_switch():
+@pytest.mark.parametrize("kind", ["TIFF", "JPEG", "PNG", "GIF", "BMP"])
+def test_a_200_megapixel_scan_leaves_pillows_limit_as_it_was(kind):
     limit = Image.MAX_IMAGE_PIXELS
-    scan = saved(Image.new("L", (16000, 12500), 200), "TIFF", compression="packbits")
+    scan = saved(Image.new("L", (16000, 12500), 200), kind, compression="packbits")
     image, width, height = decode(scan, 224)
     assert (width, height, image.getpixel((5, 5))) == (16000, 12500, (200, 200, 200))
     assert limit == Image.MAX_IMAGE_PIXELS
 
 
-def test_a_picture_over_the_limit_is_refused_from_its_header():
-    data = bytearray(saved(scene(), "JPEG"))
-    frame = data.index(b"\xff\xc0")
-    data[frame + 5 : frame + 9] = (60000).to_bytes(2) * 2
-    with pytest.raises(PictureError, match="60000 × 60000 is over the limit of 500 megapixels"):
-        decode(bytes(data), 224)
+@pytest.mark.parametrize("side", [23000, 60000])
+@pytest.mark.parametrize(("kind", "layout"), [("JPEG", ">2H"), ("GIF", "<2H"), ("BMP", "<2i")])
+def test_a_picture_over_the_limit_is_refused_from_its_header(kind, layout, side, recwarn):
+    data = saved(scene((77, 77)), kind)
+    data = data.replace(struct.pack(layout, 77, 77), struct.pack(layout, side, side))
+    with pytest.raises(PictureError, match=r"^it is over the limit of 500 megapixels$"):
+        decode(data, 224)
+    assert not recwarn
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,7 +1,10 @@
 """Bytes to an upright sRGB picture, decoded no larger than it needs to be."""
 
 import re
-from collections.abc import Callable
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
@@ -14,7 +17,9 @@ from es_cmrm.errors import PictureError
 
 MAX_PIXELS = 500_000_000
 
-# `Image.open` has a lower, process-wide limit and tries decoders that we do not want to run.
+_TOO_LARGE = f"it is over the limit of {MAX_PIXELS // 1_000_000} megapixels"
+_LIMIT_LOCK = threading.Lock()
+# `Image.open` tries decoders that we do not want to run, and needs HEIC registered process-wide.
 _DECODERS = [
     (re.compile(signature, re.DOTALL), module, name)
     for signature, module, name in [
@@ -64,16 +69,30 @@ def open_picture(data: bytes) -> ImageFile:
     """Read a picture's header, whatever its file is called."""
     for signature, module, name in _DECODERS:
         if signature.match(data):
-            picture: ImageFile = getattr(import_module(module), name)(BytesIO(data))
-            return picture
+            reader: Callable[[BytesIO], ImageFile] = getattr(import_module(module), name)
+            with _our_limit():
+                return reader(BytesIO(data))
     raise PictureError("it is not a picture in a known format" if data else "the file is empty")
+
+
+@contextmanager
+def _our_limit() -> Iterator[None]:
+    """Some of Pillow's readers apply its lower limit to a header, and that limit is a global."""
+    with _LIMIT_LOCK, warnings.catch_warnings():
+        warnings.simplefilter("error", Image.DecompressionBombWarning)
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        except (Image.DecompressionBombWarning, Image.DecompressionBombError):
+            raise PictureError(_TOO_LARGE) from None
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
 
 
 def _decode(picture: ImageFile, data: bytes, side: int) -> Decoded:
     width, height = picture.size
     if width * height > MAX_PIXELS:
-        limit = MAX_PIXELS // 1_000_000
-        raise PictureError(f"{width} × {height} is over the limit of {limit} megapixels")
+        raise PictureError(_TOO_LARGE)
     _load(picture, data, side)
     image = _to_eight_bits(picture)
     if (factor := min(image.size) // side) > 1:
