@@ -79,6 +79,8 @@ def test_a_signal_while_workers_are_up(
     def is_writing_pictures(request):
         return request.method == "HEAD" and not request.path.endswith("-words")
 
+    # A shell's background job ignores Ctrl-C, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     status, said = stopped_at(proxy, indexing, is_writing_pictures, signal_number, tmp_path)
     if signal_number == signal.SIGINT:
         assert (status, said) == (130, "Interrupted. Run the command again to go on from here.\n")
