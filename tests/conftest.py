@@ -1,8 +1,9 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from benchmarks.setting import DATA
 
 settings.register_profile(
     "seeded",
@@ -20,10 +21,9 @@ pytest_plugins = ["tests.support.engines", "tests.support.photos"]
 @pytest.fixture(scope="session")
 def data():
     """The folder of real photos and labels, which is not ours to redistribute."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the benchmark photos are not in ../shared/data")
-    return folder
+    if not DATA.is_dir():
+        pytest.skip("set ES_CMRM_DATA to the folder of benchmark photos")
+    return DATA
 
 
 @pytest.fixture(scope="session", autouse=True)
