@@ -180,13 +180,16 @@ def test_clickture_keys_are_paths(tmp_path):
 
 
 class Remote:
+    """A store whose reads return only once a whole run of consecutive files is being read."""
+
     remote = True
 
     def __init__(self, together):
-        self.barrier = threading.Barrier(together)
+        self.together = together
+        self.barriers = [threading.Barrier(together) for _ in range(160 // together)]
 
     def read(self, path):
-        self.barrier.wait(10)
+        self.barriers[int(path) // self.together].wait(10)
         return path.encode()
 
 
