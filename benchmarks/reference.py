@@ -5,6 +5,7 @@ CLIP's weights are random, which costs the same as trained ones.
 
 import os
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from onnx import TensorProto, helper
 
 from es_cmrm.features.encoders.dinov2_graph import block
 from es_cmrm.features.encoders.graph import Graph, seven_bits
-from es_cmrm.features.encoders.siglip_graph import picture_stage
+from es_cmrm.features.encoders.siglip_graph import picture_stage, text_tower
 from es_cmrm.features.encoders.siglip_weights import WEIGHTS
 from es_cmrm.features.encoders.weights import Tensors
 
@@ -101,3 +102,16 @@ def siglip_rate(*, int8: bool = False, seconds: float = 8) -> Rate:
     with ThreadPoolExecutor(cores := os.cpu_count()) as threads:
         done = sum(threads.map(one_core, range(cores)))
     return Rate(done / (time.perf_counter() - start), done / (time.process_time() - cpu))
+
+
+def float_text_encoder() -> Callable[[], object]:
+    """A function that puts one text's 64 tokens through SigLIP 2 in float32, on all cores."""
+    graph = Graph(np.float32)
+    graph.linear_by_token = graph.linear
+    options = onnxruntime.SessionOptions()
+    # Its idle threads would otherwise spin while the other side of a comparison runs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    model = text_tower(graph, Tensors(WEIGHTS.path()))
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    tokens = np.random.default_rng(0).standard_normal((1, 64, _SIZE), "f") / 30
+    return lambda: session.run(None, {"tokens": tokens})

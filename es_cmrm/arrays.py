@@ -1,12 +1,21 @@
-"""Names for the kinds of array that pass between layers."""
+"""Names for the kinds of array that pass between layers, and vectors of length 1."""
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:  # A search should not wait for SciPy.
+    from scipy.sparse import csr_array
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
-Sparse: TypeAlias = csr_array
+Sparse: TypeAlias = "csr_array"
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    """Each row at length 1, unless it is 0."""
+    vectors = np.asarray(vectors, np.float32)
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled

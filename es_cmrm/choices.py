@@ -3,6 +3,8 @@
 from enum import StrEnum
 
 DEFAULT_INDEX = "images"
+NODE_NAMES = "es-cmrm", "embedded"
+"""The embedded node's cluster, and its own name."""
 DEFAULT_LANGUAGE = "english"
 DEFAULT_NAMESPACE = "cmrm"
 CONFIDENT = 0.5

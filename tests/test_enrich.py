@@ -221,7 +221,11 @@ def test_searches_that_name_no_field_find_what_they_did(
     for number, path in enumerate(PATHS):
         document = {"about": {"title": "a cat" if number == 5 else "a view"}, "year": 2000}
         engine.request("PUT", f"/{index_name}/_doc/{path}", document)
-    cli("index", untagged, "--model", scenes_model, "--enrich")
+    cli("index", untagged, "--model", scenes_model, "--enrich", "--namespace", "_cmrm")
+    assert (found("cat"), found("grass"), len(found("2000"))) == ([PATHS[5]], [], 10)
+    assert cli("search", "cat", "--json")
+    cli("delete-index")
+    assert "pass over year" in cli("index", untagged, "--model", scenes_model, "--enrich").stderr
     assert (found("cat"), found("grass")) == ([PATHS[5]], [])
     engine.request("POST", f"/{index_name}/_update/{PATHS[6]}", {"doc": {"note": "grass"}})
     cli("index", untagged)

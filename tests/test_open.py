@@ -132,8 +132,8 @@ def test_a_person_is_never_given_an_apes_name(bare):
     assert "astronaut" in picture.words
     apes = {trained.model.words[column] for column in trained.model.apes.columns}
     assert {"gorilla", "monkey", "chimpanzee"} <= apes
-    for document in by_path(bare.engine, bare.index).values():
-        assert apes.isdisjoint(document["word_weights"])
+    index = bare.served()
+    assert not index.find(index.queries.every([index.queries.holding([*apes])]), ["path"], 1)
 
 
 def test_the_owners_words_are_learned_beside_the_general_ones(scenes, taught):

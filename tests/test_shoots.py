@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
+from es_cmrm.arrays import unit
 from es_cmrm.choices import CONFIDENT
 from es_cmrm.models.evidence import Evidence, Scope
-from es_cmrm.models.open.space import unit
 from es_cmrm.models.pictures import Pictures
 from es_cmrm.models.training.fitting import fit_model
 from es_cmrm.models.training.recipe import Recipe

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from es_cmrm.models.open.space import TextSpace, unit
+from es_cmrm.arrays import unit
+from es_cmrm.models.open.space import TextSpace
 from es_cmrm.models.pictures import Pictures
 from es_cmrm.models.training import logistic
 from es_cmrm.models.training.logistic import corrections, text_trust

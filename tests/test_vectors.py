@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from es_cmrm.arrays import unit
 from es_cmrm.engine.pictures import vectors
 from es_cmrm.features.sketch import sketch
 from es_cmrm.searching import copies
 
 
 def directions(count, dimensions=768, seed=0):
-    return vectors.unit(np.random.default_rng(seed).normal(size=(count, dimensions)))
+    return unit(np.random.default_rng(seed).normal(size=(count, dimensions)))
 
 
 def stored(some):
@@ -22,7 +23,7 @@ def stored(some):
 
 
 def disturbed(some, cosine, seed=1):
-    return vectors.unit(cosine * some + (1 - cosine**2) ** 0.5 * directions(*some.shape, seed))
+    return unit(cosine * some + (1 - cosine**2) ** 0.5 * directions(*some.shape, seed))
 
 
 @given(st.integers(100, 800), st.integers(0, 100), st.floats(0, 1.9), st.floats(-0.5, 0.5))
@@ -30,7 +31,7 @@ def test_four_bits_keep_a_direction_and_its_two_numbers(dimensions, seed, distan
     one = directions(1, dimensions, seed)
     (field,) = vectors.packed(one, np.array([distance]), np.array([hubness]))
     assert len(b64decode(field)) == 4 + (dimensions + 1) // 2
-    assert (vectors.unit(vectors.levels([field])) @ vectors.even(one).T).item() > 0.985
+    assert (unit(vectors.levels([field])) @ vectors.even(one).T).item() > 0.985
     numbers = np.frombuffer(b64decode(field)[:4], ">u2") / 32768
     assert numbers == pytest.approx([distance, hubness + 1], abs=1e-4)
 

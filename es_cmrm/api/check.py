@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from es_cmrm.arrays import unit
 from es_cmrm.choices import AnnotatorKind
 from es_cmrm.engine import generations
 from es_cmrm.engine.connection import Connection
-from es_cmrm.engine.pictures.vectors import unit
 from es_cmrm.engine.publishing import kept_path
 from es_cmrm.evaluation.checking import PICTURES, Check, checks
 from es_cmrm.indexing.blobs import serve_blobs

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
+from es_cmrm.choices import NODE_NAMES
 from es_cmrm.engine.embedded.distribution import VERSION
 from es_cmrm.engine.embedded.node import Access, Node
 from es_cmrm.engine.http import retrying, transport
@@ -126,7 +127,9 @@ def _identify(endpoint: Endpoint, send: transport.Send) -> Engine:
             serverless = about.get("build_flavor") == "serverless"
             return Engine(url, "elasticsearch", version, serverless, client)
     elif "opensearch" in str(body).lower() or "security_exception" in str(body):
-        return Engine(url, "opensearch", version, False, transport.opensearch(endpoint))
+        embedded = (body.get("cluster_name"), body.get("name")) == NODE_NAMES
+        client = transport.opensearch(endpoint)
+        return Engine(url, "opensearch", version, False, client, embedded=embedded)
     if greeting.status != 200:
         raise Refused(url, greeting.status, greeting.body)
     raise EngineError(f"{url} is not Elasticsearch 8 or later, nor OpenSearch. Check the address.")

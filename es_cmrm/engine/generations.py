@@ -34,6 +34,7 @@ class Record:
     repairs: how often an enriched index had lost our mappings.
     made: the home that made the generation, and when, in seconds since 1970.
     training: the options that made the model, in case its file is lost.
+    lean: whether the long fields are left out of `_source`.
     namespace, path_field: set where the pictures' index is someone else's.
     """
 
@@ -52,6 +53,7 @@ class Record:
     training: Json = field(default_factory=dict)
     repairs: int = 0
     made: list[Any] = field(default_factory=list)
+    lean: bool = False
     format: int = FORMAT
 
     def is_outgrown(self, pictures: int) -> bool:
@@ -187,6 +189,8 @@ def create(engine: Engine, record: Record) -> Generation:
         return Generation(record.name, index + _WORDS, record).saved(engine, record)
     pictures = mappings.picture_index(record.language)
     pictures["settings"]["index"] |= sizes
+    if record.lean:
+        pictures["mappings"]["_source"] = mappings.lean_source(single_node=engine.embedded)
     pictures["mappings"]["_meta"] = {"es_cmrm": asdict(record)}
     engine.request("PUT", f"/{index}", pictures)
     return Generation(index, index + _WORDS, record)

@@ -15,6 +15,10 @@ TEMPLATES = ("rescore", "drcmrm", "sentence")
 # A decimal radix leaves patterns in `_source` that compress.
 BLOB_RADIX = 100
 LEAST_CONFIDENCE = 0.1
+# What a lean index leaves out of `_source`. An update or a `_reindex` drops these, and since
+# the stamp goes with them, the next run writes such a document again.
+READ_FROM_DOC_VALUES = ("stamp", "vector", "sketch")
+NOT_IN_LEAN_SOURCE = ("words", "word_weights", "blobs", "signature", *READ_FROM_DOC_VALUES)
 
 # The Snowball languages that the engines' `stemmer` filter also has, by the same name.
 _ENGINE_STEMMERS = frozenset(
@@ -60,6 +64,13 @@ def picture_index(language: str) -> Json:
     elif language != DEFAULT_LANGUAGE:
         analysis["analyzer"]["cmrm"]["filter"].remove("stemming")
     return body
+
+
+def lean_source(*, single_node: bool) -> Json:
+    """The `_source` mapping of an index whose pictures have hundreds of words each."""
+    excludes = list(NOT_IN_LEAN_SOURCE)
+    # Until its segment is merged, a document is also kept whole for other nodes to recover from.
+    return {"excludes": excludes} | ({"recovery_source_excludes": excludes} if single_node else {})
 
 
 def namespaced_fields(namespace: str, language: str) -> Json:

@@ -90,6 +90,7 @@ def new_generation(
         language=trained.language,
         floor=model.settings.floor,
         previous=None,
+        lean=bool(model.sentences) and not record.namespace,
     )
     generation = generations.create(engine, record)
     models = (blob_models(e, [[n] for n in range(len(e.words))]) for e in model.lexicons)

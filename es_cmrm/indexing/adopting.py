@@ -1,20 +1,25 @@
 """A store that was renamed, or lies inside a new one, passes on its documents and decisions."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from es_cmrm.engine import generations
 from es_cmrm.engine.generations import Record
 from es_cmrm.engine.http.client import Json
-from es_cmrm.engine.pictures.index import PictureIndex, picture_index
-from es_cmrm.errors import InputError
+from es_cmrm.engine.pictures.facts import Facts
+from es_cmrm.engine.pictures.index import OwnIndex, PictureIndex, picture_index
+from es_cmrm.engine.pictures.writers import check_written
+from es_cmrm.engine.publishing import model_of
+from es_cmrm.errors import InputError, ModelError
 from es_cmrm.evidence.following import content_hashes
 from es_cmrm.evidence.journal import Journal
 from es_cmrm.features.extraction import Extractor
 from es_cmrm.features.library import Library
 from es_cmrm.indexing.pruning import open_or_empty
-from es_cmrm.progress import log
+from es_cmrm.indexing.reannotating import FACTS, annotate_again
+from es_cmrm.progress import log, tracked
 from es_cmrm.sources.stores import Store
 from es_cmrm.sources.stores.folders import Folder
 from es_cmrm.sources.stores.listing import Listing
@@ -97,6 +102,8 @@ def adopt(index: PictureIndex, new: str, folders: dict[str, str], extractor: Ext
         if not folder:
             extractor.cache.rename_store(old, new)
         for generation in generations.every(engine, record.name):
+            if generation.record.lean:
+                _move_with_words(OwnIndex(engine, generation), old, new, folder, extractor)
             picture_index(engine, generation).move_store(old, new, folder)
 
     def renamed(now: Record) -> Record:
@@ -105,6 +112,19 @@ def adopt(index: PictureIndex, new: str, folders: dict[str, str], extractor: Ext
         return replace(now, stores=stores | {new: saved}, unfinished=sorted(unfinished))
 
     generations.amend(engine, record.name, renamed)
+
+
+def _move_with_words(
+    index: OwnIndex, old: str, new: str, folder: str, extractor: Extractor
+) -> None:
+    """A lean index cannot give its documents back whole, so the model makes them again."""
+    with suppress(ModelError):
+        model = model_of(index.generation)
+        index.refresh()
+        facts = map(Facts.of, index.scan(FACTS, old))
+        moved = (replace(each, store=new, path=folder + each.path) for each in facts)
+        paths = annotate_again(tracked(moved, "Moving"), new, index, model, extractor)
+        check_written(index.store_writer(old).remove([path[len(folder) :] for path in paths]))
 
 
 def _holds(store: Store, folder: str, sample: list[Json], extractor: Extractor) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from es_cmrm.engine.pictures.facts import Facts
+from es_cmrm.engine.pictures.facts import NO_STAMP, Facts
 from es_cmrm.engine.pictures.index import PictureIndex
 from es_cmrm.engine.pictures.writers import Writer, Written
 from es_cmrm.features.presets import describing
@@ -92,12 +92,12 @@ class Indexer:
     def _facts(self, file: File, description: Description, embedded: Metadata) -> Facts:
         library, labelling = self.opened.library, self.opened.labelling
         metadata = labelling.metadata(file, embedded, library.failed)
-        # A stamp that fits no file has the next run try an unreadable sidecar again.
+        # The next run tries an unreadable sidecar again.
         is_whole = all(each.path not in library.failed for each in file.companions)
         place = {
             "store": library.name,
             "path": file.path,
-            "stamp": labelling.stamp(file, self.index.salt) if is_whole else -1,
+            "stamp": labelling.stamp(file, self.index.salt) if is_whole else NO_STAMP,
         }
         label = labelling.label_of(file.path, metadata)
         return facts_of(description, metadata, label, gps=bool(labelling.sources.gps), **place)

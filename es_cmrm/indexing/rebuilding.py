@@ -1,7 +1,7 @@
 """Give a generation the pictures of another, before it is served in that one's place."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -15,19 +15,14 @@ from es_cmrm.engine.pictures.facts import Facts
 from es_cmrm.engine.pictures.index import OwnIndex
 from es_cmrm.engine.pictures.writers import check_written
 from es_cmrm.engine.publishing import model_of
-from es_cmrm.errors import InputError, ModelError
+from es_cmrm.errors import ModelError
 from es_cmrm.features.extraction import Extractor, extractor
-from es_cmrm.features.library import Library
-from es_cmrm.features.presets import describing
-from es_cmrm.features.tasks import Description
 from es_cmrm.features.workers import Compute
 from es_cmrm.indexing import blobs
-from es_cmrm.indexing.annotating import annotated
+from es_cmrm.indexing.reannotating import FACTS, annotate_again
 from es_cmrm.missing import MissingInputError
 from es_cmrm.models.file import TrainedModel
 from es_cmrm.progress import log, tracked
-from es_cmrm.sources.stores import open_store
-from es_cmrm.sources.stores.listing import Listing
 from es_cmrm.text.display import first_few
 
 Place = tuple[str, str]
@@ -81,7 +76,8 @@ class Succession:
         """Serve an earlier generation's model, with today's pictures, keywords and decisions."""
         with record_lock(self.old.record.name):
             now, then = _peoples_work(self.old), _peoples_work(self.new)
-            due = [each for each in now if now[each] != then.get(each)]
+            wordless = {each for each, stamp in stamps_in(self.new).items() if stamp is None}
+            due = [each for each in now if now[each] != then.get(each) or each in wordless]
             self._remove(each for each in then if then[each] != now.get(each))
             with suppress(ModelError):
                 generations.add_fields(self.new.engine, self.new.generation)
@@ -106,30 +102,11 @@ class Succession:
             check_written(self.new.store_writer(store).remove(paths))
 
     def _carry_over(self, places: Iterable[Place]) -> None:
-        """Annotate some pictures again, keeping their facts."""
         for store, paths in _by_store(places).items():
-            pictures = self._described(store, paths)
-            documents = annotated(self.model(), pictures, self.extractor, self.new)
-            for _ in tracked(
-                self.new.store_writer(store).put(documents), "Carrying over", len(paths)
-            ):
-                pass
+            facts = map(Facts.of, self.old.having("path", paths, FACTS, store))
+            counted = tracked(facts, "Carrying over", len(paths))
+            annotate_again(counted, store, self.new, self.model(), self.extractor)
         self.new.refresh()
-
-    def _described(self, store: str, paths: Collection[str]) -> Iterator[tuple[Facts, Description]]:
-        """Those of some pictures that are cached or can be read."""
-        task, uncached = describing(self.model().preset), {}
-        for facts in map(Facts.of, self.old.having("path", paths, [*Facts.__annotations__], store)):
-            if described := self.extractor.cached(task, facts.content_hash):
-                yield facts, described
-            else:
-                uncached[facts.path] = facts
-        with suppress(InputError):
-            if uncached:
-                library = Library(Listing(open_store(store)), self.extractor)
-                files = [f for f in library.listing.store.around(uncached) if f.path in uncached]
-                for file, described in library.read(files, task):
-                    yield uncached[file.path], described
 
 
 def roll_back(engine: Engine, served: Generation, previous: Generation) -> Generation:

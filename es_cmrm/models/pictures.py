@@ -37,7 +37,7 @@ class Pictures:
         return Pictures(self.vectors[rows], self.blobs[rows])
 
     @classmethod
-    def from_blobs(cls, counts: Sparse | Ints) -> "Pictures":
+    def from_blobs(cls, counts: "Sparse | Ints") -> "Pictures":
         """Pictures known only by their (pictures, blobs) counts."""
         blobs = csr_array(counts, dtype=np.float32)
         return cls(np.zeros((blobs.shape[0], 0), np.float32), blobs)

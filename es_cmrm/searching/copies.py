@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from es_cmrm.arrays import unit
 from es_cmrm.engine.http.client import Json
 from es_cmrm.engine.pictures import vectors
 from es_cmrm.progress import tracked
@@ -54,7 +55,7 @@ def _alike(
 
     A clip has no sketch, and is judged by its vector alone.
     """
-    directions, layouts, firsts = vectors.unit(levels), vectors.unit(sketches), []
+    directions, layouts, firsts = unit(levels), unit(sketches), []
     has_sketch = np.asarray(sketches.any(axis=1), np.float32)
     for start in range(0, len(levels), _ROWS_AT_A_TIME):
         end = start + _ROWS_AT_A_TIME

@@ -5,11 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from es_cmrm.arrays import Floats, unit
 from es_cmrm.engine.http.client import Json
 from es_cmrm.engine.pictures import vectors
 from es_cmrm.engine.pictures.index import PictureIndex
 from es_cmrm.engine.pictures.vector_queries import VectorQueries
-from es_cmrm.engine.pictures.vectors import Floats
 from es_cmrm.errors import InputError, PictureError, QueryError
 from es_cmrm.features.media import InMemory
 from es_cmrm.features.presets import describing
@@ -47,13 +47,13 @@ def stored_example(index: PictureIndex, id: str) -> Example:
     fields = index.find(itself, ["vector", "sketch"], 1).get(id, {})
     if "vector" not in fields:
         raise QueryError("That picture has no vector yet. Run `es-cmrm index` on its store.")
-    return Example(vectors.unit(vectors.levels([fields["vector"]])), fields.get("sketch"))
+    return Example(unit(vectors.levels([fields["vector"]])), fields.get("sketch"))
 
 
 def example_request(index: PictureIndex, example: Example, filters: Sequence[Json]) -> Json:
     """The `query` and `rescore` that rank pictures by their likeness to one."""
     direction = example.direction
-    sketch = vectors.unit(vectors.sketch_levels(example.sketch)).astype(float).round(4).tolist()
+    sketch = unit(vectors.sketch_levels(example.sketch)).astype(float).round(4).tolist()
     (terms,) = vectors.signatures(direction, vectors.QUERY_TERMS).tolist()
     (vector,) = vectors.even(direction).astype(float).round(4).tolist()
     return VectorQueries(index.queries).example(vector, terms, sketch, filters)

@@ -95,7 +95,9 @@ class Requests:
 
     def by_sentences(self, wishes: Sequence[Wish]) -> Query:
         """Candidates by words, ordered by each alternative's vector and by what was learned."""
-        from es_cmrm.searching.sentences import SentenceReader  # It imports NumPy and the encoder.
+        # These import NumPy and the encoder.
+        from es_cmrm.searching.feedback import with_feedback
+        from es_cmrm.searching.sentences import SentenceReader
 
         codes = {wish.wanted.text: list[str]() for wish in wishes if _is_unknown_code(wish.wanted)}
         if not (wishes := [wish for wish in wishes if wish.wanted.text not in codes]):
@@ -106,6 +108,8 @@ class Requests:
         for wish, english, is_list in zip(wishes, translated, lists, strict=True):
             conditions = self._conditions(english) + self._sparing(english.wanted, reader)
             parts.append(reader.part(wish, conditions, is_list=is_list))
+        if lists == [True] and len(wishes[0].wanted.keywords) == 1:
+            parts = [with_feedback(parts[0], self.index)]
         queries, wanted = VectorQueries(self.index.queries), self._wanted(translated)
         filters = {"filter": all_of(self.filters)} if self.filters else {}
         params = queries.template_parameters(parts) | filters

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from es_cmrm.arrays import Floats, unit
 from es_cmrm.engine.http.client import Json
 from es_cmrm.engine.pictures.vector_queries import TextPart
-from es_cmrm.engine.pictures.vectors import Floats, unit
 from es_cmrm.features.encoders.siglip_text import TextEncoder
 from es_cmrm.searching.reading import Wish
 from es_cmrm.searching.wordbook import Wordbook

@@ -7,6 +7,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+from es_cmrm.choices import NODE_NAMES
 from es_cmrm.engine.embedded import distribution, plugin
 from es_cmrm.errors import EngineError, UsageError
 
@@ -15,8 +16,8 @@ NOBODY = 65534
 CAP_DAC_READ_SEARCH = 2
 
 SETTINGS = {
-    "cluster.name": "es-cmrm",
-    "node.name": "embedded",
+    "cluster.name": NODE_NAMES[0],
+    "node.name": NODE_NAMES[1],
     "discovery.type": "single-node",
     "path.data": "data",
     "path.logs": "logs",

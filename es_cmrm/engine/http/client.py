@@ -68,7 +68,8 @@ class Refused(EngineError):
 class Engine:
     """An Elasticsearch or OpenSearch cluster. Threads may share one. Get it from `connect`.
 
-    `version` is empty where the server does not tell it.
+    `version` is empty where the server does not tell it. `embedded`: whether it is an es-cmrm
+    node, which no other node can join.
     """
 
     url: str
@@ -77,6 +78,7 @@ class Engine:
     serverless: bool
     send: Send = field(repr=False)
     most_retries: int | None = None
+    embedded: bool = False
     recent_writes: RecentWrites = field(default_factory=RecentWrites, repr=False, compare=False)
 
     @property

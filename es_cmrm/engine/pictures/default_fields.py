@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from es_cmrm.engine.http.client import Engine, Json, Refused
 from es_cmrm.progress import log
+from es_cmrm.text.display import first_few
 
 _SETTING = "index.query.default_field"
 # Once fields are listed a search is no longer lenient, and a word would fail on any other type.
@@ -15,16 +16,27 @@ _TEXT_TYPES = frozenset(
 
 def keep_out_of_searches(engine: Engine, name: str, namespace: str) -> None:
     """List the owner's text fields in place of `*`, and keep that list up to date."""
+    if namespace.startswith("_"):
+        return  # Both engines leave such fields out of `*`.
     for index, (listed, mapping) in _about(engine, name).items():
         if "*" not in listed and _mark(namespace) not in listed:
             continue  # The owner has chosen the fields.
-        theirs = {n: each for n, each in mapping.get("properties", {}).items() if n != namespace}
+        fields = mapping.get("properties", {}).items()
+        theirs = {name: each for name, each in fields if name != namespace and name[0] != "_"}
         boosted = [each for each in listed if "^" in each]
-        wanted = [*boosted, *sorted(_text_fields(theirs, "")), _mark(namespace)]
+        types = dict(_searchable(theirs, ""))
+        texts = sorted(field for field in types if types[field] in _TEXT_TYPES)
+        wanted = [*boosted, *texts, _mark(namespace)]
         if wanted != listed:
             _set(engine, index, wanted)
-        if "*" in listed:
-            log.info("Searches of %s that name no field keep to its own text fields.", index)
+        if "*" in listed and (others := sorted(types.keys() - texts)):
+            log.warning(
+                "Searches of %s that name no field now keep to its text fields, and pass over %s. "
+                "To keep those too, run `delete-index` and enrich with --namespace _%s.",
+                index,
+                first_few(others),
+                namespace,
+            )
 
 
 def restore_searches(engine: Engine, name: str, namespace: str) -> None:
@@ -48,12 +60,13 @@ def _about(engine: Engine, name: str) -> dict[str, tuple[list[str], Json]]:
     return found
 
 
-def _text_fields(properties: Json, prefix: str) -> Iterator[str]:
+def _searchable(properties: Json, prefix: str) -> Iterator[tuple[str, str]]:
+    """Each indexed field's full name, and its type."""
     for name, field in properties.items():
-        if field.get("type") in _TEXT_TYPES and field.get("index", True):
-            yield prefix + name
+        if field.get("type", "object") not in ("object", "nested") and field.get("index", True):
+            yield prefix + name, field["type"]
         inner = field.get("properties", {}) | field.get("fields", {})
-        yield from _text_fields(inner, f"{prefix}{name}.")
+        yield from _searchable(inner, f"{prefix}{name}.")
 
 
 def _set(engine: Engine, index: str, fields: list[str] | None) -> None:

@@ -17,7 +17,7 @@ _REBUILT_SOURCE = ("index.mapping.source.mode", "index.derived_source.enabled")
 
 def check_enrichable(engine: Engine, name: str, namespace: str, *, ours: bool) -> None:
     """Refuse an index that an update would damage. `ours` says that we added the namespace."""
-    if not re.fullmatch(r"[A-Za-z][\w-]*", namespace, re.ASCII):
+    if not re.fullmatch(r"_?[A-Za-z][\w-]*", namespace, re.ASCII):
         raise UsageError(f"{namespace!r} cannot be a namespace. Use letters, digits, '_' and '-'.")
     if not generations.existing(engine, name):
         raise EngineError(f"There is no index {name} to enrich. Name yours with --index.")

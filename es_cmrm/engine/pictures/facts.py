@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 
 from es_cmrm.engine.http.client import Json
 
+NO_STAMP = -1
+"""It fits no file, so the next run writes the document again."""
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -15,7 +18,7 @@ class Facts:
     store: str
     path: str
     content_hash: str
-    stamp: int
+    stamp: int = NO_STAMP
     width: int | None = None
     height: int | None = None
     taken: str | None = None

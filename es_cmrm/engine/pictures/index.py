@@ -30,7 +30,7 @@ class PictureIndex(ABC):
 
     @abstractmethod
     def fields(self, hit: Json) -> Json:
-        """The part of a hit's `_source` that we wrote."""
+        """The fields of a hit that we wrote."""
 
     @abstractmethod
     def writer(self, listing: "Listing") -> Writer:
@@ -164,14 +164,16 @@ class OwnIndex(PictureIndex):
     uses_bm25, salt = False, ""
 
     def fields(self, hit: Json) -> Json:
-        return dict(hit["_source"])
+        apart = hit.get("fields", {}).items()
+        return dict(hit.get("_source", {})) | {name: _as_written(own[0]) for name, own in apart}
 
     def writer(self, listing: "Listing") -> Writer:
         return self.store_writer(listing.store.name)
 
     def move_store(self, old: str, new: str, folder: str) -> None:
         paths = list(self.store_writer(old).stamps())
-        body = {"query": self.queries.having("store", [old])}
+        # From a lean index these go without their words, and so without their stamps.
+        body = {"query": self.queries.having("store", [old]), "docvalue_fields": ["sketch"]}
         documents = map(self.fields, self.engine.scan(self.generation.pictures, body))
         moved = (each | {"store": new, "path": folder + each["path"]} for each in documents)
         check_written(self.store_writer(new).put(moved))
@@ -215,6 +217,11 @@ class EnrichedIndex(PictureIndex):
         )
         check_written(written(self.engine, name, actions))
         self.refresh()
+
+
+def _as_written(value: str | int) -> str | int:
+    """A doc value. OpenSearch gives binary ones without the padding that it asks of others."""
+    return value + "=" * (-len(value) % 4) if isinstance(value, str) else value
 
 
 def picture_index(engine: Engine, generation: Generation) -> PictureIndex:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from es_cmrm.batching import batched
 from es_cmrm.choices import Method
 from es_cmrm.engine.http.client import Json
-from es_cmrm.engine.mappings import confidence_term, feature_name, script
+from es_cmrm.engine.mappings import READ_FROM_DOC_VALUES, confidence_term, feature_name, script
 from es_cmrm.engine.words import BlobModel
 
 RESCORE_WINDOW = 200
@@ -27,7 +27,9 @@ class Queries:
 
     def source(self, fields: Sequence[str]) -> Json:
         """The part of a request that asks for some fields."""
-        return {"_source": list(map(self.field, fields))}
+        apart = [] if self.prefix else [name for name in fields if name in READ_FROM_DOC_VALUES]
+        stored = [self.field(name) for name in fields if name not in apart]
+        return {"_source": stored or False} | ({"docvalue_fields": apart} if apart else {})
 
     def page(self, fields: Sequence[str], size: int, offset: int = 0) -> Json:
         """The part of a request that asks for some fields of some hits."""

@@ -1,5 +1,6 @@
 """How a model's words and people's keywords are spelled and repeated in a document."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -11,6 +12,8 @@ from es_cmrm.models.glossary import Glossary
 from es_cmrm.text.inflection import form_in
 from es_cmrm.text.spelling import STOP_WORDS, stems, tokens
 from es_cmrm.text.vocabulary import Vocabulary
+
+_TEXTS_KEPT = 50_000
 
 
 def dirichlet_repeats(probabilities: Floats, floors: Floats) -> Ints:
@@ -38,11 +41,13 @@ class Terms:
         """Each word's name in `word_weights` and `confidence`."""
         return list(map(feature_name, self.glossary.words))
 
-    def text(self, column: int, count: int) -> str:
-        """A word's value in `words`: each of its spellings, repeated.
+    @cached_property
+    def text(self) -> Callable[[int, int], str]:
+        """A word's value in `words`, by its column and count: each of its spellings, repeated."""
+        return lru_cache(_TEXTS_KEPT)(self._text)
 
-        A general phrase is repeated half as often, so that lions come before sea lions.
-        """
+    def _text(self, column: int, count: int) -> str:
+        # A general phrase is repeated half as often, so that lions come before sea lions.
         spellings = self._spellings[column]
         return " ".join(
             " ".join([each] * (-(-count // 2) if is_phrase else count))

@@ -33,7 +33,9 @@ class VectorQueries:
 
     queries: Queries
 
-    def text(self, parts: Sequence[TextPart], filters: Sequence[Json]) -> Json:
+    def text(
+        self, parts: Sequence[TextPart], filters: Sequence[Json], window: int = WINDOW
+    ) -> Json:
         """The `query` and `rescore` for a text. `sentence.mustache` builds the same."""
         first, second = [], []
         for part in parts:
@@ -43,7 +45,7 @@ class VectorQueries:
             scored = self._scored(part.vector, text=True, hubs=part.hubs)
             second.append({"bool": {"must": scored, **learned, "filter": list(part.conditions)}})
         either = ({"dis_max": {"queries": each}} for each in (first, second))
-        return _rescored(filtered(next(either), filters), next(either))
+        return _rescored(filtered(next(either), filters), next(either), window)
 
     def template_parameters(self, parts: Sequence[TextPart]) -> Json:
         """What the stored template takes for the same search."""
@@ -96,6 +98,6 @@ def _by_feature(boosts: Mapping[str, float]) -> dict[str, float]:
     return {feature_name(word): boost for word, boost in boosts.items()}
 
 
-def _rescored(first: Json, second: Json) -> Json:
+def _rescored(first: Json, second: Json, window: int = WINDOW) -> Json:
     rescoring = {"query_weight": _FIRST_WEIGHT, "rescore_query": second}
-    return {"query": first, "rescore": {"window_size": WINDOW, "query": rescoring}}
+    return {"query": first, "rescore": {"window_size": window, "query": rescoring}}

@@ -3,12 +3,11 @@
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from es_cmrm.arrays import Floats
 
 STORED_TERMS, QUERY_TERMS = 16, 48
 SKETCH_CELLS = 144
@@ -37,13 +36,6 @@ def levels(stored: Sequence[str]) -> NDArray[np.int8]:
 def sketch_levels(stored: str | None) -> NDArray[np.int8]:
     """(SKETCH_CELLS,): a `sketch` field's values, or zeros for a document that has none."""
     return np.frombuffer(b64decode(stored) if stored else bytes(SKETCH_CELLS), np.int8)
-
-
-def unit(vectors: NDArray[Any]) -> Floats:
-    """Each row at length 1."""
-    vectors = vectors.astype(np.float32)
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
 
 
 def even(vectors: Floats) -> Floats:

@@ -58,7 +58,7 @@ class OwnWriter:
             "size": 10_000,
         }
         found = (hit["fields"] for hit in self.engine.scan(self.index, body))
-        return {fields["path"][0]: fields["stamp"][0] for fields in found}
+        return {fields["path"][0]: fields.get("stamp", [None])[0] for fields in found}
 
     def takes(self, path: str) -> bool:
         return True

@@ -13,7 +13,7 @@ from es_cmrm.models.open.space import TextSpace
 from es_cmrm.models.pictures import Pictures
 
 SLOPE, COMMONNESS = 0.8, 0.6
-FLOOR = 4.2e-4
+FLOOR = 4.5e-4
 _STRIKING = 4
 _FEW_PICTURES = 50
 

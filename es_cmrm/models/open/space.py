@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from es_cmrm.arrays import Floats, Sparse
+from es_cmrm.arrays import Floats, Sparse, unit
 from es_cmrm.models.pictures import Pictures
 from es_cmrm.text.general import GeneralVocabulary
 
@@ -85,12 +85,6 @@ def with_narrower(directions: Floats, narrower: Sparse, commonness: Floats) -> F
     counts = np.diff(narrower.indptr).astype(np.float32)[:, None]
     kinds = unit(narrower @ (directions * commonness[:, None]))
     return unit(directions + counts / (counts + _FEW_NARROWER) * kinds)
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each row at length 1, unless it is 0."""
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
 
 
 def _narrower(vocabulary: GeneralVocabulary) -> Sparse:
