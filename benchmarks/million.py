@@ -175,9 +175,6 @@ def main(count: str = "1000000") -> None:
         fill(searcher := Searcher(large, url), distinct, int(count), captions=True)
         latency(searcher, queries)
         through_the_server(large, queries)
-        if searcher.engine.flavour == "opensearch":
-            concurrent = {"index.search.concurrent_segment_search.mode": "all"}
-            searcher.engine.request("PUT", f"/{large}/_settings", concurrent)
         some = [query for each in queries.values() for query in each[:20]]
         exactness(searcher, model, pictures, int(count) // DISTINCT, some)
 

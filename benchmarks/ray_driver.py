@@ -1,5 +1,6 @@
 """The Ray driver's CPU time for a 12-megapixel picture, from listing to writing: `[PRESET] [N]`.
 
+The figure is for a whole call of `index`, with its start and end, after one that warms up.
 The cluster runs in a network namespace of its own, as the tests' does. Linux only.
 """
 
@@ -16,11 +17,11 @@ from es_cmrm import Compute, index
 from tests.support.isolation import isolated, ray_cluster
 
 
-def main(preset: str = "open", files: str = "1000") -> None:
+def main(preset: str = "open", files: str = "2000") -> None:
     count, url = int(files), engine_url()
     with scratch_folder() as folder, scratch_index() as name:
         model = small_model(preset, folder)
-        sizes = {"warm": 8, "few": 8, "many": 8 + count}
+        sizes = {"warm": 8, "many": count}
         for start, (store, size) in enumerate(sizes.items()):
             write(folder / store, twelve_megapixels(), range(start * 8, start * 8 + size))
 
@@ -42,7 +43,7 @@ def main(preset: str = "open", files: str = "1000") -> None:
             return spent
 
         spent = isolated(driver_clocks, reaching=[url])
-    cpu, main_thread, wall = 1000 * (spent["many"] - spent["few"]) / count
+    cpu, main_thread, wall = 1000 * spent["many"] / count
     idle = spent["idle"][0] / spent["idle"][2]
     print(f"Driver: {cpu:.2f} ms of CPU a picture, {main_thread:.2f} ms of it in the main thread")
     print(f"An idle driver takes {idle:.1%} of a core: {idle * wall:.2f} ms of that, at this rate")

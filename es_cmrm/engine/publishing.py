@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from es_cmrm.batching import batched
 from es_cmrm.engine import generations
 from es_cmrm.engine.generations import Generation, NoIndexError, Record
 from es_cmrm.engine.http.client import Engine
@@ -29,17 +28,16 @@ def blob_models(
     """Each query's blob distribution as the engine's script takes it. Queries are word columns."""
     direct = lexicon.direct
     rarities, examples = direct.rarities.astype(np.float64).round(4), direct.evidence.examples
-    for some in batched(queries, 256):
-        models = direct.query_models(some, most)
-        for query, (start, end) in zip(some, pairwise(models.indptr), strict=True):
-            # A word with no example would only describe the whole collection.
-            kept = slice(start, end if examples[query].any() else start)
-            yield {
-                "blobs": models.indices[kept].tolist(),
-                "probabilities": models.data[kept].astype(np.float64).round(7).tolist(),
-                "rarities": rarities[models.indices[kept]].tolist(),
-                "rescore_weight": lexicon.settings.rescore_weight,
-            }
+    models = direct.query_models(queries, most)
+    for query, (start, end) in zip(queries, pairwise(models.indptr), strict=True):
+        # A word with no example would only describe the whole collection.
+        kept = slice(start, end if examples[query].any() else start)
+        yield {
+            "blobs": models.indices[kept].tolist(),
+            "probabilities": models.data[kept].astype(np.float64).round(7).tolist(),
+            "rarities": rarities[models.indices[kept]].tolist(),
+            "rescore_weight": lexicon.settings.rescore_weight,
+        }
 
 
 def exact_blob_models(model: Model, words: Sequence[str]) -> list[BlobModel]:

@@ -14,7 +14,8 @@ from es_cmrm.sources.stores.files import check_size
 Finished = Iterator[tuple[File, Done | PictureError]]
 
 MOST_MISSES = 32
-# A worker waits only for the first file of a batch, so a slow store gets longer ones.
+# A worker waits only for the first file of a batch, so a slow store gets longer ones. So does a
+# cluster, where each batch costs the driver 3 ms.
 _REMOTE_BATCH_FILES = 32
 
 
@@ -23,7 +24,7 @@ class Dispatcher:
 
     def __init__(self, pool: Pool, work: Work, store: Store) -> None:
         self._store, self._remote = store, pool.remote
-        files = _REMOTE_BATCH_FILES if store.remote else BATCH_ITEMS
+        files = _REMOTE_BATCH_FILES if store.remote or pool.remote else BATCH_ITEMS
         self._queue: BatchQueue[tuple[File, Job]] = work.queue(pool, files)
         self._prepare = cache(work.prepare)
         self._unreached: list[tuple[File, Job]] = []

@@ -1,5 +1,6 @@
 """Workers on a Ray cluster that is already running."""
 
+import gc
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -39,10 +40,16 @@ class RayCluster:
             ray.exceptions.ObjectLostError,
         )
         # Ray would try a whole batch again, and wait each time for the file that hangs.
-        self._run = ray.remote(run_batch).options(scheduling_strategy="SPREAD", max_retries=0)
-        self._ray = ray
+        self._run = ray.remote(run_batch).options(
+            scheduling_strategy="SPREAD", max_retries=0, enable_task_events=False
+        )
+        self._ray, self._frozen = ray, False
 
     def submit(self, function: Callable[[Any], Any], batch: Sequence[Any]) -> Future[Any]:
+        if not self._frozen:
+            # Ray has us collect garbage every few seconds, and the model and listing hold none.
+            gc.freeze()
+            self._frozen = True
         future: Future[Any] = Future()
 
         def settle(finished: Future[Any]) -> None:
@@ -60,6 +67,7 @@ class RayCluster:
         return _Stored(self._ray.put(value))
 
     def close(self) -> None:
+        gc.unfreeze()
         if self._ours:
             self._ray.shutdown()
 

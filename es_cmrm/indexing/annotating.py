@@ -6,10 +6,11 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from orjson import Fragment
 
 from es_cmrm.arrays import Ints
 from es_cmrm.batching import batched
-from es_cmrm.engine.http.client import Json
+from es_cmrm.engine.http.client import Json, to_json
 from es_cmrm.engine.pictures.documents import documents
 from es_cmrm.engine.pictures.facts import Facts
 from es_cmrm.engine.pictures.index import PictureIndex
@@ -85,11 +86,15 @@ def _from_workers(
     for path, document in chain(landed, queue.drain()):
         if isinstance(document, PictureError):
             raise EsCmrmError(f"The cluster's workers ended twice as they annotated {path}.")
-        yield document
+        yield {name: Fragment(v) if isinstance(v, bytes) else v for name, v in document.items()}
 
 
 def _in_worker(model: Shared[TrainedModel], bm25: bool, batch: Sequence[Picture]) -> list[Json]:
-    return list(_documents(model.get(), batch, None, bm25))
+    """Lists and maps go back as JSON, so that the driver need not build and write them again."""
+    return [
+        {name: to_json(v) if isinstance(v, list | dict) else v for name, v in document.items()}
+        for document in _documents(model.get(), batch, None, bm25)
+    ]
 
 
 def _blobs(codebook: Codebook, described: Sequence[Description], cache: Cache) -> list[Ints]:

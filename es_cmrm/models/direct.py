@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from es_cmrm.arrays import Floats, Sparse
+from es_cmrm.batching import batched
 from es_cmrm.models.annotations import top_columns
 from es_cmrm.models.annotators.relevance import background, log_odds, posterior, shares
 from es_cmrm.models.evidence import Evidence
@@ -17,6 +18,7 @@ from es_cmrm.models.settings import Settings
 QUERY_BLOBS = 128
 # Added to each word's score, so that one unmatched word leaves the others some say.
 LEAST_SCORE = 1e-4
+_QUERIES_AT_A_TIME = 256
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class DirectRetrieval:
 
     def query_models(self, queries: Sequence[Sequence[int]], most: int | None = None) -> Sparse:
         """(queries, blobs): P(b|Q) = Σ P(J|Q)·P(b|J), kept to its `most` heaviest blobs."""
+        parts = [self._models(some, most) for some in batched(queries, _QUERIES_AT_A_TIME)]
+        return vstack(parts, format="csr")
+
+    def _models(self, queries: Sequence[Sequence[int]], most: int | None) -> Sparse:
         starts = np.cumsum([0, *map(len, queries)])
         asked = csr_array(
             (np.ones(starts[-1], "f"), np.concatenate(queries), starts),

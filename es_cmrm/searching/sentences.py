@@ -56,7 +56,7 @@ class SentenceReader:
     def near(self, direction: Floats) -> dict[str, float]:
         """The index's words that are nearest to a direction, each by how near, nearest first."""
         words, directions = general_vocabulary().words, _general_directions()
-        cosines = directions @ direction
+        cosines = np.vecdot(directions, direction)  # A product would leave BLAS threads spinning.
         near: dict[str, float] = {}
         for column in np.argsort(-cosines)[:NEAR_WORDS]:
             if cosines[column] > 0 and (word := self.wordbook.vocabulary.find(words[column])):
@@ -78,7 +78,7 @@ class SentenceReader:
     def translation(self, text: str) -> list[str]:
         """The one word that best stands for a text in which the index knows none."""
         general = general_vocabulary()
-        cosines = _general_directions() @ _phrase(text)
+        cosines = np.vecdot(_general_directions(), _phrase(text))
         likeliest = np.argsort(-cosines - _PRIOR * np.log(general.commonness))[:NEAR_WORDS]
         found = (self.wordbook.vocabulary.find(general.words[column]) for column in likeliest)
         return list(filter(None, found))[:1]

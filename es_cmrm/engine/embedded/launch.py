@@ -31,6 +31,9 @@ SETTINGS = {
     "cluster.default_number_of_replicas": "0",
     # The watermarks are shares of the disk, so they would lock a laptop with gigabytes to spare.
     "cluster.routing.allocation.disk.threshold_enabled": "false",
+    # A search is shared among the cores, as Elasticsearch does by default.
+    "search.concurrent_segment_search.mode": "all",
+    "search.concurrent.max_slice_count": str(min(os.cpu_count() or 1, 8)),
     "script.disable_max_compilations_rate": "true",
 }
 

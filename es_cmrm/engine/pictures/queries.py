@@ -70,11 +70,18 @@ class Queries:
 
     def pacmrm(self, words: Mapping[str, float]) -> Json:
         """Σ boost · log(1 + P(w|I)/floor): the log of the query's smoothed likelihood."""
+        return self._weighed(words, {"log": {"scaling_factor": 1}})
+
+    def rough_pacmrm(self, words: Mapping[str, float]) -> Json:
+        """Σ boost · r/(r + 6), where r is P(w|I)/floor. It finds the same candidates sooner."""
+        return self._weighed(words, {"saturation": {"pivot": 6}})
+
+    def _weighed(self, words: Mapping[str, float], function: Json) -> Json:
         clauses = [
             {
                 "rank_feature": {
                     "field": f"{self.prefix}word_weights.{feature}",
-                    "log": {"scaling_factor": 1},
+                    **function,
                     **({} if boost == 1 else {"boost": boost}),
                 }
             }

@@ -39,7 +39,7 @@ class VectorQueries:
         """The `query` and `rescore` for a text. `sentence.mustache` builds the same."""
         first, second = [], []
         for part in parts:
-            words = self.queries.pacmrm(_by_feature(part.words))["bool"]["should"]
+            words = self.queries.rough_pacmrm(_by_feature(part.words))["bool"]["should"]
             first.append(self._candidates(words, part.conditions))
             learned = self.queries.pacmrm(_by_feature(part.learned))["bool"]
             scored = self._scored(part.vector, text=True, hubs=part.hubs)

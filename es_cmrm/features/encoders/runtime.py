@@ -38,6 +38,6 @@ def _session(graph: Path, threads: int, provider: str) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    # Idle threads would otherwise spin on the cores that the engine needs next.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Between runs, threads would otherwise spin on the cores that the engine needs next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(graph, options, [provider])
