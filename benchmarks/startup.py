@@ -1,4 +1,4 @@
-"""How long short commands take, beside the imports that they cannot avoid."""
+"""How long short commands take, beside the imports that they cannot avoid: `[PRESET]`."""
 
 import os
 import subprocess
@@ -6,9 +6,17 @@ import sys
 import time
 from statistics import median
 
-from benchmarks.setting import COMMAND, COREL, corel_model, engine_url, scratch_index, timed
+from benchmarks.setting import (
+    COMMAND,
+    COREL,
+    corel_model,
+    engine_url,
+    scratch_folder,
+    scratch_index,
+    timed,
+)
 
-ROUNDS = 21
+ROUNDS = 7
 
 
 def medians(*commands: list[object]) -> list[float]:
@@ -26,20 +34,31 @@ def medians(*commands: list[object]) -> list[float]:
     return list(map(median, times))
 
 
-def main() -> None:
-    with corel_model() as model, scratch_index() as name:
+def main(preset: str = "open") -> None:
+    picture, client, network = COREL / "test" / "1001.jpeg", "opensearchpy", "numpy, onnxruntime"
+    with corel_model(preset) as model, scratch_index() as name, scratch_folder() as folder:
         timed("index", COREL / "test", "--model", model, "--index", name)
+        sentence = "two tigers rest in the shade" if preset == "open" else "tiger water"
+        on_index = [
+            (client, ["status"]),
+            (client, ["search", "tiger", "--method", "pacmrm"]),
+            (f"{client}, {network}", ["search", "tiger"]),
+            (f"{client}, {network}", ["search", sentence]),
+            (f"{client}, {network}", ["search", "--like", picture]),
+            (client, ["index", COREL / "test"]),
+            (client, ["add", picture]),
+            (client, ["export", "--csv", folder / "keywords.csv"]),
+            (f"{client}, numpy", ["duplicates"]),
+        ]
         for imports, command in [
-            ("typer", ["--help"]),
-            ("typer, opensearchpy", ["search", "tiger", "water", "--index", name]),
-            (
-                "typer, numpy, onnxruntime",
-                ["annotate", COREL / "test" / "1001.jpeg", "--model", model],
-            ),
+            ("sys", ["--help"]),
+            (network, ["annotate", picture, "--model", model]),
+            *((imports, [*command, "--index", name]) for imports, command in on_index),
         ]:
-            least, ours = medians([sys.executable, "-c", f"import {imports}"], [COMMAND, *command])
-            print(f"{command[0]}: {ours:.0f} ms, {ours / least:.2f}× importing {imports}")
+            bare = [sys.executable, "-c", f"import typer, {imports}"]
+            least, ours = medians(bare, [COMMAND, *command])
+            print(*command[:3], f": {ours:.0f} ms, {ours / least:.1f}× importing {imports}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

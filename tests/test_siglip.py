@@ -165,8 +165,8 @@ def test_odd_texts_have_finite_vectors():
 def test_the_region_map_covers_every_region(picture):
     features, cells = PICTURES.encode(picture), PICTURES.region_map(picture)
     assert np.isfinite(features.pooled).all()
-    assert (features.regions.shape, cells.shape) == ((88, 32), (14, 14))
-    assert set(cells.ravel()) == set(range(88))
+    assert (features.regions.shape, cells.shape) == ((72, 32), (14, 14))
+    assert set(cells.ravel()) == set(range(72))
 
 
 def test_alike_tokens_merge_into_the_mean_of_their_patches():

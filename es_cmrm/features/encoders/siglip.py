@@ -17,11 +17,11 @@ from es_cmrm.features.encoders.weights import Tensors, built
 
 PATCH, GRID, LAYERS = 16, 14, 12
 # Tokens merge between the attention and the perceptron of the block before.
-TOKENS_FROM_LAYER = {5: 136, 8: 88}
+TOKENS_FROM_LAYER = {5: 120, 8: 72}
 STAGES = [range(*ends) for ends in pairwise([0, *TOKENS_FROM_LAYER, LAYERS])]
 # In these blocks a few tokens' activations are hundreds of times the others'.
 SPIKY_LAYERS = (5, 9, 10, 11)
-_NAME = "siglip2-base-136-88-v1"
+_NAME = "siglip2-base-120-72-v1"
 
 
 @dataclass(frozen=True)
