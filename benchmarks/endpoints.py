@@ -6,13 +6,13 @@ from urllib.parse import urlencode
 
 from benchmarks.server import client, server
 from benchmarks.setting import engine_url
-from es_cmrm import search
+from es_cmrm import Hit, search
 
 # A new text each time, since the server remembers their vectors.
 WORDS = "tiger water people church bird flowers snow boats horses sunset street".split()  # noqa: SIM905
 
 
-def targets(word: str, id: str) -> dict[str, tuple[str, dict[str, object]]]:
+def targets(word: str, hit: Hit) -> dict[str, tuple[str, dict[str, object]]]:
     page = {"size": 48, "sure_first": True}
     return {
         "The newest pictures": ("search", page),
@@ -24,9 +24,9 @@ def targets(word: str, id: str) -> dict[str, tuple[str, dict[str, object]]]:
         "A sentence": ("search", {"q": f"a picture taken at night of {word} far away"}),
         "The page's 48 hits for that": ("search", {"q": f"some {word} in the evening", **page}),
         "An exclusion": ("search", {"q": f"{word} -sky"}),
-        "A file's name": ("search", {"q": f"IMG_0{len(word)}041.jpg"}),
-        "Similar pictures": ("search", {"like": id}),
-        "A picture's details": ("picture", {"id": id}),
+        "A file's name": ("search", {"q": hit.path.rpartition("/")[2]}),
+        "Similar pictures": ("search", {"like": hit.id}),
+        "A picture's details": ("picture", {"id": hit.id}),
         "Facets of everything": ("facets", {}),
         "Folders of everything": ("folders", {}),
         "The keyword list": ("keywords", {}),
@@ -40,7 +40,7 @@ def main(name: str) -> None:
         fetch = client(address)
         for word in WORDS:
             (hit,) = search(word, "pacmrm", size=1, index=name, url=engine_url())
-            for title, (path, query) in targets(word, hit.id).items():
+            for title, (path, query) in targets(word, hit).items():
                 times.setdefault(title, []).append(fetch(f"/api/{path}?{urlencode(query)}"))
     for title, (first, *rest) in times.items():
         print(f"{title}: {median(rest):.0f} ms, and {first:.0f} ms the first time")

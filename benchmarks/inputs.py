@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from benchmarks.archive import fill
 from benchmarks.setting import DATA, corel_model, scratch_folder, scratch_index, timed
@@ -36,8 +37,9 @@ def bare_rate(preset: Preset, pictures: list[bytes]) -> float:
     encoder = design(preset).encoder
     encoder.encode(Image.new("RGB", (4, 3)))
     start = time.perf_counter()
-    for data in pictures * 20:
-        encoder.encode(decode(data, encoder.side).image)
+    with threadpool_limits(1):
+        for data in pictures * 20:
+            encoder.encode(decode(data, encoder.side).image)
     return 20 * len(pictures) / (time.perf_counter() - start)
 
 

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
+from benchmarks import endpoints
 from benchmarks.arrays import descriptions
 from benchmarks.reference import float_text_encoder
 from benchmarks.server import client, server
@@ -175,6 +176,7 @@ def main(count: str = "1000000") -> None:
         fill(searcher := Searcher(large, url), distinct, int(count), captions=True)
         latency(searcher, queries)
         through_the_server(large, queries)
+        endpoints.main(large)
         some = [query for each in queries.values() for query in each[:20]]
         exactness(searcher, model, pictures, int(count) // DISTINCT, some)
 

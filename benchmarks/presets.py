@@ -1,4 +1,4 @@
-"""Each preset's accuracy on Corel5k, and its indexing rate beside CLIP's: `[PRESET...]`."""
+"""The smaller presets' accuracy on Corel5k, and their indexing rate beside CLIP's: `[PRESET...]`."""
 
 import sys
 
@@ -7,6 +7,8 @@ import matplotlib.pyplot as plt
 from benchmarks.reference import clip_rate
 from benchmarks.setting import COREL, COREL_LABELS, IMAGES, scratch_folder, scratch_index, timed
 from es_cmrm import Preset
+
+OTHERS = [preset for preset in Preset if preset is not Preset.OPEN]
 
 
 def measure(preset: str) -> tuple[float, float]:
@@ -49,7 +51,7 @@ def plot(points: dict[str, tuple[float, float]]) -> None:
 
 
 def main(*presets: str) -> None:
-    points = {preset: measure(preset) for preset in presets or Preset}
+    points = {preset: measure(preset) for preset in presets or OTHERS}
     if not presets:
         plot(points)
 

@@ -46,7 +46,7 @@ def main(preset: str = "open") -> None:
             (f"{client}, {network}", ["search", sentence]),
             (f"{client}, {network}", ["search", "--like", picture]),
             (client, ["index", COREL / "test"]),
-            (client, ["add", picture]),
+            (client, ["add", picture.parent, picture]),
             (client, ["export", "--csv", folder / "keywords.csv"]),
             (f"{client}, numpy", ["duplicates"]),
         ]

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 import typer
@@ -59,6 +60,8 @@ app.add_typer(node.app, name="node")
 
 def main() -> None:
     """The console script."""
+    # NumPy's threads would spin for 2²⁸ cycles after each product, on cores that the encoder needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
     # Searching fresh modules for garbage, as they load and at exit, is much of a short command.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
