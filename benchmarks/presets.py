@@ -1,4 +1,4 @@
-"""The smaller presets' accuracy on Corel5k, and their indexing rate beside CLIP's: `[PRESET...]`."""
+"""The other presets' accuracy on Corel5k, and their indexing rate beside CLIP's: `[PRESET...]`."""
 
 import sys
 

@@ -93,6 +93,7 @@ def test_any_text_gives_distinct_terms(text):
         "# Ours\ncar: automobile, motor car\n\npolar bear\n",
         '\ufeffconcept,synonyms\r\ncar,"automobile, motor car"\r\npolar bear,\r\n',
         "Our list\nSynonyms;Concept;Remarks\nautomobile, motor car;car;new\n;polar bear;\n",
+        "```text\ncar: automobile, motor car\npolar bear\n```\n",
         "concept\ncar, automobile, motor car\npolar bear\n",
         "car\tautomobile\npolar  bear\nCAR = motor car",
     ],

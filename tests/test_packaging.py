@@ -29,7 +29,8 @@ def test_the_demo_runs_from_a_wheel_on_the_embedded_node(node_home, tmp_path):
     assert done.stdout.startswith(str(tmp_path / "site"))
     assert "composites" in done.stderr
     shown = [line for line in done.stdout.splitlines() if "scene-" in line]
-    subjects = ["cat"] * 3 + ["pagoda"] * 3 + ["coffee"] * 3
+    subjects = ["cat"] * 3 + ["coffee"] * 6
+    assert "doubtful" not in done.stdout
     assert all(subject in line for subject, line in zip(subjects, shown, strict=True))
     (curl,) = re.findall(r"curl -s .*?\n\n", done.stdout, re.S)
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

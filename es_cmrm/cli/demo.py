@@ -12,7 +12,7 @@ from es_cmrm.cli.output import say
 from es_cmrm.cli.quality import summary
 from es_cmrm.cli.search import print_hits
 
-_WORD, _GENERAL_WORD, _SENTENCE = "cat", "temple", "a cup of coffee next to a motorbike"
+_WORD, _GENERAL_WORD, _SENTENCE = "cat", "espresso", "a cup of coffee next to a motorbike"
 
 
 def demo(

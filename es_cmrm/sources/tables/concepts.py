@@ -32,7 +32,7 @@ def read_concepts(path: Path, *, options: TableOptions = DEFAULTS) -> dict[str, 
 def _entries(path: Path, encoding: str | None) -> Iterator[list[str]]:
     """Each concept, followed by its synonyms."""
     numbered = enumerate(read_lines(path, encoding), 1)
-    lines = {n: line for n, line in numbered if not line.lstrip().startswith("#")}
+    lines = {n: line for n, line in numbered if not line.lstrip().startswith(("#", "```"))}
     if any("synonym" in fold(line) and _HEADING.search(line) for line in lines.values()):
         for _, (concept, cells) in read_rows(path, encoding, (CONCEPT, SYNONYMS)):
             synonyms = (";".join(cell) if isinstance(cell, list) else cell for cell in cells)
