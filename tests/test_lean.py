@@ -39,8 +39,11 @@ def test_the_next_run_mends_a_document_that_someone_updated(cli, store, scores, 
     before = scores()
     engine.request("POST", f"/{index_name}/_update_by_query", refresh=True)
     assert scores() != before
+    for command in (["status"], ["search", "cat"]):
+        assert f"words from {COUNT} of the pictures of {store}" in cli(*command).stderr
     assert cli("index", store, "--json")["indexed"] == COUNT
     assert scores() == before
+    assert "_update" not in cli("status").stderr
 
 
 def test_a_renamed_store_keeps_its_words_without_a_full_run(cli, store, scores, tmp_path):

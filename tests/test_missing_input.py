@@ -4,6 +4,7 @@ import pytest
 
 from es_cmrm import MissingInputError, Sources, Training, load_model, status
 from es_cmrm.engine.publishing import kept_path
+from es_cmrm.learning.retraining import as_before, options_given
 from tests.support.archive import Archive
 from tests.support.photos import scene, write_labels
 
@@ -57,6 +58,12 @@ def test_retraining_goes_on_after_ordinary_changes(tagged, tmp_path):
     labels.write_text(labels.read_text().replace("zebra", "okapi"))
     (tagged.store / scene(0)).unlink()
     assert "okapi" in tagged.index(retrain=True, prune=True).trained.model.words
+
+
+def test_a_choice_about_embedded_keywords_outlives_its_run():
+    earlier = options_given(Sources(embedded=False), Training())
+    assert as_before(Sources(), Training(), earlier)[0].embedded is False
+    assert as_before(Sources(embedded=True), Training(), earlier)[0].embedded is True
 
 
 def test_retraining_without_the_models_file_keeps_its_options(tagged):

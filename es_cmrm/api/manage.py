@@ -54,6 +54,7 @@ def status(index: str = DEFAULT_INDEX, url: Connection | str | None = None) -> S
     engine = connect(url)
     generation = generations.require(engine, index)
     pictures, listed = picture_index(engine, generation), read_word_list(engine, generation)
+    pictures.warn_of_stripped()
     own = [each for each in listed.words if not each.general]
     return Status(
         engine.url,
@@ -109,6 +110,7 @@ def delete_index(index: str = DEFAULT_INDEX, url: Connection | str | None = None
         served = generations.find(engine, index)
         if served and served.record.namespace and generations.existing(engine, index):
             enrichment.remove_fields(engine, index, served.record.namespace)
+            log.info("Took our fields out of the documents of %s, which stay.", index)
         has_journal = journal.exists(engine, index)
         if deleted := generations.delete(engine, index):
             release_models(engine, index, Connection.of(url))

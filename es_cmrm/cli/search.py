@@ -56,6 +56,7 @@ def search(
     if print_query:
         print_json(query.body)
         return
+    query.index.warn_of_stripped()
     hits = [hit for hit in searcher.send(query)[0] if not like or hit.confidence >= min_confidence]
     if as_json:
         print_json([hit.as_json() for hit in hits])

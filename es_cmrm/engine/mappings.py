@@ -74,7 +74,7 @@ def lean_source(*, single_node: bool) -> Json:
 
 
 def namespaced_fields(namespace: str, language: str) -> Json:
-    """The same fields for someone else's open index, which takes no new analyser or similarity."""
+    """The same fields for someone else's index, which we cannot close to add an analyser to."""
     fields = json.loads(_read("fields.json"))
     fields["words"]["analyzer"] = "english" if language == DEFAULT_LANGUAGE else "standard"
     return {namespace: {"type": "object", "dynamic": True, "properties": fields}}

@@ -176,6 +176,7 @@ class _Run:
             tidy(served, cache, request.connection)
         if served.record.is_outgrown(len(comparison.survey.seen)):
             log.info("The store has grown tenfold since the model was made. Run with --retrain.")
+        served.warn_of_stripped()
         report.unseen = unseen(served, library.name, labelling.decisions, indexer.model)
 
 

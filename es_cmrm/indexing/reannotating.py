@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from es_cmrm.engine.pictures.facts import Facts
 from es_cmrm.engine.pictures.index import OwnIndex
@@ -23,6 +24,8 @@ def annotate_again(
 ) -> list[str]:
     """Write those of a store's pictures that are cached or can be read, and give their paths."""
     pictures = _described(facts, store, describing(model.preset), extractor)
+    # A document that an update has stripped has lost its sketch too.
+    pictures = ((replace(fact, sketch=each.sketch), each) for fact, each in pictures)
     outcomes = index.store_writer(store).put(annotated(model, pictures, extractor, index))
     return [path for path, refusal in outcomes if not refusal]
 

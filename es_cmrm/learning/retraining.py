@@ -43,7 +43,12 @@ def options_of(trained: TrainedModel) -> Options:
 def options_given(sources: Sources, training: Training) -> Options:
     """What only the run that trained a model can say."""
     vocabulary = sources.vocabulary and escape(str(Path(sources.vocabulary).expanduser().resolve()))
-    return {"detector": training.detector, "block": list(sources.block), "vocabulary": vocabulary}
+    return {
+        "detector": training.detector,
+        "block": list(sources.block),
+        "vocabulary": vocabulary,
+        "embedded": sources.embedded,
+    }
 
 
 def as_before(sources: Sources, training: Training, earlier: Options) -> tuple[Sources, Training]:
@@ -56,6 +61,8 @@ def as_before(sources: Sources, training: Training, earlier: Options) -> tuple[S
     training = replace(training, detector=training.detector or earlier.get("detector"))
     if sources.general_words is None and training.preset == earlier.get("preset"):
         sources = replace(sources, general_words=earlier.get("general_words"))
+    if sources.embedded is None:
+        sources = replace(sources, embedded=earlier.get("embedded"))
     sources = replace(
         sources, vocabulary=sources.vocabulary or unescape(earlier.get("vocabulary") or "")
     )

@@ -9,8 +9,9 @@ from es_cmrm.batching import batched
 from es_cmrm.engine.generations import Generation, Record
 from es_cmrm.engine.http.client import Engine, Json, to_json
 from es_cmrm.engine.pictures.enrichment import replacement
-from es_cmrm.engine.pictures.queries import Queries
+from es_cmrm.engine.pictures.queries import Queries, none_of
 from es_cmrm.engine.pictures.writers import OwnWriter, Writer, check_written, written
+from es_cmrm.progress import log
 
 if TYPE_CHECKING:
     from es_cmrm.sources.stores.listing import Listing
@@ -145,6 +146,18 @@ class PictureIndex(ABC):
     def store_sizes(self) -> dict[str, int]:
         """How many pictures each store has here."""
         return self.counts("store", 10_000)[1]
+
+    def warn_of_stripped(self) -> None:
+        """Name each store that has lost words to someone's update of a lean index."""
+        if self.record.lean:
+            stripped = none_of([{"exists": {"field": "stamp"}}])
+            for store, count in self.counts("store", 10_000, [stripped])[1].items():
+                log.warning(
+                    "An _update or _reindex has taken the words from %d of the pictures of %s, "
+                    "which searches now miss. Run `es-cmrm index` on that store.",
+                    count,
+                    store,
+                )
 
     def manual_keywords_like(self, phrases: Sequence[str], loose: str) -> list[str]:
         """The manual keywords of pictures that may have one of the phrases, or the loose words."""
