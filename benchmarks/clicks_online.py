@@ -8,7 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.clicks import trained_on
-from benchmarks.clicks_setting import LOG, concept_columns, detector_ndcg, engine_ndcg, pictures_of
+from benchmarks.clicks_setting import (
+    BALANCED,
+    LOG,
+    concept_columns,
+    detector_ndcg,
+    engine_ndcg,
+    pictures_of,
+)
 from benchmarks.setting import COREL, scratch_folder, timed
 from es_cmrm.learning.stream.checkpoint import Checkpoint
 from es_cmrm.learning.stream.workspace import Workspace
@@ -53,9 +60,9 @@ def compare_detectors(checkpoint: Checkpoint) -> None:
 def main() -> None:
     print("nDCG@100 over 40 concepts. The click log is simulated.")
     with scratch_folder() as folder:
-        print(f"Batch default: {trained_on(folder, '--clicks', LOG):.3f}", flush=True)
+        print(f"Batch default: {trained_on(folder, '--clicks', LOG, *BALANCED):.3f}", flush=True)
         model = folder / "online.cmrm"
-        learn = "learn", COREL / "train", "--model", model
+        learn = "learn", COREL / "train", "--model", model, *BALANCED
         timed(*learn, "--clicks", shuffled_clicks(folder), "--online-detectors")
         print(f"Published with --online-detectors: {engine_ndcg(model):.3f}", flush=True)
         timed(*learn, "--snapshot")

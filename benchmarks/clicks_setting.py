@@ -19,6 +19,7 @@ from es_cmrm.sources.tables.labels import read_labels
 from es_cmrm.text.vocabulary import Vocabulary
 
 LOG = COREL / "clicks-simulated.tsv"
+BALANCED = "--preset", "balanced"
 
 
 @cache

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.clicks_online import shuffled_clicks
+from benchmarks.clicks_setting import BALANCED
 from benchmarks.setting import COREL, scratch_folder, timed, timed_process
 from es_cmrm import Clicks, TableOptions
 from es_cmrm.engine.connection import connect
@@ -50,7 +51,7 @@ def aggregate(log: str) -> None:
 def main() -> None:
     with scratch_folder() as folder:
         log, model = shuffled_clicks(folder), folder / "model.cmrm"
-        run = timed("learn", COREL / "train", "--model", model, "--clicks", log)
+        run = timed("learn", COREL / "train", "--model", model, "--clicks", log, *BALANCED)
         clicks = run.output["clicks"]
         print(
             f"learn: {clicks:,} clicks in {run.seconds:.0f} s from start to saved model, "

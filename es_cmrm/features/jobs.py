@@ -40,6 +40,8 @@ class Done(NamedTuple):
 Outcome = Done | PictureError | None
 """None if the worker could not read the file."""
 
+_prepared: set[str] = set()
+
 
 @dataclass(frozen=True)
 class Work:
@@ -80,7 +82,9 @@ class Work:
             media = Turned(content, job.turn)
         due = [task for task in self.tasks if is_new or task.name in job.due]
         for task in due:
-            task.prepare()  # On a cluster, each machine has its own downloads.
+            if task.name not in _prepared:  # On a cluster, each machine has its own downloads.
+                task.prepare()
+                _prepared.add(task.name)
         with _ending_after(self.time_limit):
             return Done(digest, {task.name: task(media) for task in due})
 

@@ -1,6 +1,7 @@
 """Where a worker finds a file's content. One that cannot find it there is sent the bytes."""
 
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -36,6 +37,12 @@ class OnDisk:
 
     def open(self) -> BinaryIO:
         return open_file(self._checked())
+
+    def prefetch(self) -> None:
+        """Have the system start to read it, so that a worker need not wait for the disk."""
+        if sys.platform == "linux":
+            with suppress(PictureError, OSError), self.open() as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_WILLNEED)
 
     def _checked(self) -> Path:
         path = Path(self.path)
@@ -91,9 +98,12 @@ def place_of(store: Store, file: File) -> Place | None:
 
 
 def contents(places: Sequence[Place], clips: Sequence[bool]) -> Iterator[bytes | BinaryIO | None]:
-    """Each picture's bytes and each clip opened, or None. A bucket's pictures are read ahead."""
+    """Each picture's bytes and each clip opened, or None. Pictures are read ahead."""
     pairs = list(zip(places, clips, strict=True))
     ahead = _read_ahead([place for place, clip in pairs if isinstance(place, InStore) and not clip])
+    for place, clip in pairs[1:]:
+        if isinstance(place, OnDisk) and not clip:
+            place.prefetch()
     for place, clip in pairs:
         try:
             if clip:
