@@ -55,3 +55,10 @@ def test_every_name_in_the_api_imports():
         line.split()[-1] for line in (ROOT / "es_cmrm" / "__init__.pyi").read_text().splitlines()
     ]
     assert [getattr(es_cmrm, name).__name__ for name in names] == names
+
+
+def test_the_vocabulary_is_the_only_large_file_in_the_repository():
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
+    sizes = {name: (ROOT / name).stat().st_size for name in tracked}
+    assert sizes.pop("es_cmrm/text/general.npz") <= 8_000_000
+    assert [name for name, size in sizes.items() if size > 1_500_000] == []
