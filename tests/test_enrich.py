@@ -42,7 +42,7 @@ def test_documents_keep_every_field_and_become_searchable(
     cli, theirs, untagged, scenes, scenes_model, engine, index_name
 ):
     said = cli("index", untagged, "--model", scenes_model, *ENRICH)
-    assert f"1 pictures have no document in {index_name} ({PATHS[-1]})" in said.stderr
+    assert f"no document for 1 picture in {index_name} ({PATHS[-1]})" in said.stderr
     documents = stored(engine, index_name)
     assert without_ours(documents) == theirs
     assert sum("cmrm" in each for each in documents.values()) == 11
@@ -157,7 +157,7 @@ def test_deleting_reports_a_document_that_keeps_our_fields(
     engine.request("PUT", f"/{index_name}/_doc/{PATHS[0]}", {"x": "abc"})
     cli("index", untagged, "--model", scenes_model, "--enrich")
     engine.request("PUT", f"/{index_name}/_mapping", {"properties": {"x": {"type": "integer"}}})
-    assert "1 documents" in cli("delete-index", status=1).stderr
+    assert "stay in 1 document of" in cli("delete-index", status=1).stderr
     assert generations.find(engine, index_name)
 
 

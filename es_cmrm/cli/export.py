@@ -10,6 +10,7 @@ from es_cmrm.choices import CONFIDENT, DEFAULT_INDEX
 from es_cmrm.cli import options
 from es_cmrm.cli.output import finish, say
 from es_cmrm.errors import UsageError
+from es_cmrm.text.display import counted
 
 
 def export(
@@ -31,5 +32,5 @@ def export(
         say(f"Wrote {csv}.")
     if xmp:
         report = es_cmrm.export_sidecars(min_confidence, index=name, url=url)
-        say(f"Wrote {report.written} sidecars.")
+        say(f"Wrote {counted(report.written, 'sidecar')}.")
         finish(report.failed)

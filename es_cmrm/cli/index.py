@@ -17,6 +17,7 @@ from es_cmrm.cli.groups import Group
 from es_cmrm.cli.output import finish, print_json, say
 from es_cmrm.cli.quality import summary
 from es_cmrm.errors import UsageError
+from es_cmrm.text.display import counted
 
 if TYPE_CHECKING:
     from es_cmrm.indexing.reports import Unseen
@@ -114,7 +115,7 @@ def print_report(report: "es_cmrm.IndexReport", heading: str, as_json: bool) -> 
     """The counts, on one line."""
     counts = {"indexed": report.indexed, "unchanged": report.unchanged, "deleted": report.deleted}
     if report.taken_down:
-        say(f"Left out {report.taken_down} pictures that were removed. `add` puts one back.")
+        say(f"Left out {counted(report.taken_down, 'removed picture')}. `add` puts one back.")
     if report.unseen and any(report.unseen):
         say(f"The model has not learned from {unseen_text(report.unseen)}.")
     if as_json:
@@ -139,5 +140,5 @@ def unseen_text(unseen: "Unseen | None") -> str:
         return "unknown, as the model's file is not here"
     if not any(unseen):
         return "nothing"
-    counts = f"{unseen.pictures} tagged pictures and {unseen.decisions} decisions"
-    return f"{counts}; `index --retrain` teaches it"
+    counts = counted(unseen.pictures, "tagged picture"), counted(unseen.decisions, "decision")
+    return f"{' and '.join(counts)}; `index --retrain` teaches it"

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from es_cmrm.choices import FEW_SHOOTS
+from es_cmrm.text.display import counted
 
 if TYPE_CHECKING:
     from es_cmrm import TrainedModel
@@ -15,7 +16,7 @@ def summary(trained: "TrainedModel") -> str:
     """How many words a model knows, and what training measured."""
     model, own = trained.model, len(trained.model.own_words)
     general = len(model.words) - own
-    counts = [f"{own} words"] * bool(own) + [f"{general:,} general words"] * bool(general)
+    counts = [counted(own, "word")] * bool(own) + [counted(general, "general word")] * bool(general)
     measured = (f"{title.capitalize()}: {text}." for title, text in rows(model.quality.brief()))
     return " ".join([f"The model knows {' and '.join(counts)}.", *measured])
 

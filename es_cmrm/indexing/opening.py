@@ -23,6 +23,7 @@ from es_cmrm.missing import MissingInputError, is_much
 from es_cmrm.progress import log
 from es_cmrm.sources.stores import File, open_store
 from es_cmrm.sources.stores.listing import Listing
+from es_cmrm.text.display import counted
 
 _LABELS_THAT_MAY_GO = 0.25
 
@@ -72,7 +73,8 @@ class Opened:
         if is_much(before - now, before, _LABELS_THAT_MAY_GO):
             source = " and ".join(self.labelling.rows.written)
             raise MissingInputError(
-                f"Not indexing: {source} labelled {before} pictures, and now labels {now}",
+                f"Not indexing: {source} labelled {counted(before, 'picture')}, "
+                f"and now labels {now:,}",
                 "Restore it",
             )
 

@@ -23,7 +23,7 @@ from es_cmrm.indexing.reannotating import FACTS, annotate_again
 from es_cmrm.missing import MissingInputError
 from es_cmrm.models.file import TrainedModel
 from es_cmrm.progress import log, tracked
-from es_cmrm.text.display import first_few
+from es_cmrm.text.display import counted, first_few
 
 Place = tuple[str, str]
 """A store and a path."""
@@ -66,8 +66,8 @@ class Succession:
                 store = min(lost)[0]
                 paths = sorted(_by_store(lost)[store])
                 raise MissingInputError(
-                    f"The index keeps its old model: {len(paths)} pictures of {store} are neither "
-                    f"readable nor cached ({first_few(paths)})",
+                    f"The index keeps its old model: {store} has {counted(len(paths), 'picture')} "
+                    f"neither readable nor cached ({first_few(paths)})",
                     "Restore them",
                 )
             return self._promote(self.new.record.stores)
@@ -84,7 +84,9 @@ class Succession:
                 self._carry_over(due)
             if lost := [path for _, path in now.keys() - stamps_in(self.new).keys()]:
                 log.warning(
-                    "Run `index` to bring back %d pictures (%s).", len(lost), first_few(lost)
+                    "Run `index` to bring back %s (%s).",
+                    counted(len(lost), "picture"),
+                    first_few(lost),
                 )
             return self._promote({})
 

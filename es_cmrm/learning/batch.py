@@ -22,7 +22,7 @@ from es_cmrm.models.pictures import Pictures
 from es_cmrm.models.training.recipe import Recipe
 from es_cmrm.models.training.svm import solver_for
 from es_cmrm.progress import log
-from es_cmrm.text.display import first_few
+from es_cmrm.text.display import counted, first_few
 
 # Untagged pictures top the codebook's sample up to this, so that it suits the whole store.
 _CODEBOOK_PICTURES = 1000
@@ -55,7 +55,9 @@ def learn_from(
     gathered = lesson.gathered
     report_left_out(gathered.left_out)
     if words := (gathered.evidence.examples > 0).sum():
-        log.info("Learning %d words from %d pictures.", words, len(lesson.pictures))
+        log.info(
+            "Learning %s from %s.", counted(words, "word"), counted(len(lesson.pictures), "picture")
+        )
     return TrainedModel(
         lesson.model(recipe, general_words=sources.general_words is not False),
         preset,

@@ -9,6 +9,11 @@ def inert(cell: object, lead: str = "'") -> object:
     return f"{lead}{cell}" if risky else cell
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 picture`, or `1,200 pictures`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def first_few(names: Iterable[str], most: int = 3) -> str:
     """The start of a list, for a message."""
     names = list(names)

@@ -15,7 +15,7 @@ from es_cmrm.errors import InputError
 from es_cmrm.progress import log
 from es_cmrm.sources.stores import PathMatcher, open_store
 from es_cmrm.sources.stores.listing import Listing
-from es_cmrm.text.display import first_few
+from es_cmrm.text.display import counted, first_few
 
 
 class _Document(NamedTuple):
@@ -43,9 +43,11 @@ class EnrichedWriter:
         self._outdated: list[_Document] = []
         self._sort(list(_documents(engine, generation)), listing)
         if absent := [path for path in listing.files if path not in self._showing]:
-            message = "%d pictures have no document in %s (%s). They are matched by %s."
+            message = "There is no document for %s in %s (%s). Pictures are matched by %s."
             key = generation.record.path_field or "id"
-            log.warning(message, len(absent), self._index, first_few(absent), key)
+            log.warning(
+                message, counted(len(absent), "picture"), self._index, first_few(absent), key
+            )
 
     def _sort(self, documents: list[_Document], listing: Listing) -> None:
         """Note the picture that each document shows, and those whose fields no longer fit."""

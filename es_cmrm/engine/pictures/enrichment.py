@@ -8,6 +8,7 @@ from es_cmrm.engine.http.bulk import Action, write
 from es_cmrm.engine.http.client import Engine, Json, to_json
 from es_cmrm.engine.pictures.default_fields import keep_out_of_searches, restore_searches
 from es_cmrm.errors import EngineError, UsageError
+from es_cmrm.text.display import counted
 
 # A partial update would merge objects, and so keep an old model's words.
 _REPLACE = "ctx._source[params.namespace] = params.fields"
@@ -93,8 +94,8 @@ def remove_fields(engine: Engine, name: str, namespace: str) -> None:
     engine.refresh(name)
     if refused:
         raise EngineError(
-            f"{len(refused)} documents of {name} keep our fields. Mend them and run again. "
-            f"For one, {refused[0].id}: {refused[0].error}"
+            f"Our fields stay in {counted(len(refused), 'document')} of {name}. Mend the cause "
+            f"and run again. For one, {refused[0].id}: {refused[0].error}"
         )
     restore_searches(engine, name, namespace)
 

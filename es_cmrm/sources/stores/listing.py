@@ -8,6 +8,7 @@ from es_cmrm.progress import log, tracked
 from es_cmrm.sources.media.formats import extension, install_advice, missing_extra
 from es_cmrm.sources.stores import File, PathMatcher, Store
 from es_cmrm.sources.stores.families import SIDECAR_EXTENSIONS
+from es_cmrm.text.display import counted
 
 
 class Listing:
@@ -70,5 +71,5 @@ def _report(skipped: Counter[str]) -> None:
             log.info("Skipped sidecars whose pictures are missing or excluded: %s.", kinds)
         else:
             log.info(
-                "Skipped %d files that are not in a picture format: %s.", counts.total(), kinds
+                "Skipped %s not in a picture format: %s.", counted(counts.total(), "file"), kinds
             )
