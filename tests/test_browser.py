@@ -150,7 +150,7 @@ def test_every_hit_has_a_row_for_the_searched_word_in_plain_words(tab, store):
 def test_stepping_crosses_pages_and_survives_a_reload(tab, site):
     order = [each["path"] for each in site.pictures(size=200)]
     tab.link(order[44]).focus()
-    tab.keys("Enter", *["ArrowRight"] * 8, "ArrowLeft")
+    tab.keys("Enter", "ArrowLeft", *["ArrowRight"] * 8)
     tab.reads(".position", f"52 of {len(order)}")
     tab.reload()
     tab.reads(".position", f"52 of {len(order)}")

@@ -177,9 +177,9 @@ def test_workers_that_cannot_reach_the_store_are_sent_the_files(
 ):
     monkeypatch.setattr(extractor.pool, "remote", True)
     monkeypatch.setattr(dispatch, "place_of", lambda *_: OnDisk(str(folder / "unmounted"), ""))
-    written = fill(folder, 300)
+    written = fill(folder, 900)
     assert contents(results(extractor, folder)) == written
-    assert extractor.pool.places.count(OnDisk) < 200, "it must stop asking"
+    assert extractor.pool.places.count(OnDisk) < 600, "it must stop asking"
     assert caplog.text.count("The workers cannot read") == 1
 
 

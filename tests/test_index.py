@@ -60,6 +60,7 @@ def test_thirty_pictures_of_three_subjects_are_enough(data, tmp_path, engine_url
     confident = set()
     for word in subjects:
         hits = search(word, size=200, **where)
+        assert {hit.path for hit in hits[:10]} == {p for p in tagged if tagged[p] == [word]}
         assert len({hit.path for hit in hits[10:15]} & set(new[word])) >= 4
         confident |= {hit.path for hit in hits if hit.confidence >= 0.5}
     assert len(confident & set(unrelated)) <= len(unrelated) / 10

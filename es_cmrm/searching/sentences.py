@@ -51,7 +51,8 @@ class SentenceReader:
         finders = dict.fromkeys(weights, 4.0 if is_list else 0.5) | dict.fromkeys(names, 50.0)
         words = {word: near.get(word, 0) + finders.get(word, 0) for word in near | finders}
         values = vector.astype(np.float64).round(4).tolist()
-        return TextPart(words, weights | names, values, float(not is_short), conditions)
+        given = wanted.words[:_MOST_WORDS] if is_list else []
+        return TextPart(words, weights | names, values, float(not is_short), conditions, given)
 
     def near(self, direction: Floats) -> dict[str, float]:
         """The index's words that are nearest to a direction, each by how near, nearest first."""

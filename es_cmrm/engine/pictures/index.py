@@ -96,15 +96,11 @@ class PictureIndex(ABC):
 
     def tagged(self, store: str) -> Iterator[Json]:
         """The path and manual keywords of each of a store's pictures that has any."""
-        return self.scan(["path", "manual_keywords"], store, [self._has_keywords])
+        return self.scan(["path", "manual_keywords"], store, [self.queries.tagged])
 
     def is_tagged(self) -> bool:
         """Whether any picture has a manual keyword."""
-        return bool(self.find(self.queries.every([self._has_keywords]), ["path"], 1))
-
-    @property
-    def _has_keywords(self) -> Json:
-        return {"exists": {"field": self.queries.field("manual_keywords")}}
+        return bool(self.find(self.queries.every([self.queries.tagged]), ["path"], 1))
 
     def sample(self, store: str, fields: Sequence[str], size: int) -> list[Json]:
         """Some fields of a few pictures from all over a store."""

@@ -102,6 +102,11 @@ class Queries:
         spelling = {"value": word, "case_insensitive": True}
         return {"term": {f"{self.prefix}manual_keywords": spelling}}
 
+    @property
+    def tagged(self) -> Json:
+        """A filter for pictures that people gave any keyword."""
+        return {"exists": {"field": f"{self.prefix}manual_keywords"}}
+
     def match(self, text: str) -> Json:
         """The ordinary full-text query."""
         return {"match": {f"{self.prefix}words": text}}

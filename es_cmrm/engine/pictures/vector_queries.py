@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from es_cmrm.engine.http.client import Json
 from es_cmrm.engine.mappings import feature_name, script
-from es_cmrm.engine.pictures.queries import Queries, filtered
+from es_cmrm.engine.pictures.queries import Queries, all_of, filtered
 
 WINDOW = 500
 # The first score only orders the pictures that lie beyond the window.
@@ -18,6 +18,7 @@ class TextPart:
 
     words: the boost of each word that finds candidates. learned: its weight beside the vector.
     hubs: how much of a picture's hubness is taken off. conditions: filters of its own.
+    given: a picture that people gave all these words comes before any other.
     """
 
     words: Mapping[str, float]
@@ -25,6 +26,7 @@ class TextPart:
     vector: Sequence[float]
     hubs: float
     conditions: Sequence[Json]
+    given: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,10 @@ class VectorQueries:
         for part in parts:
             words = self.queries.rough_pacmrm(_by_feature(part.words))["bool"]["should"]
             first.append(self._candidates(words, part.conditions))
-            learned = self.queries.pacmrm(_by_feature(part.learned))["bool"]
+            learned = self.queries.pacmrm(_by_feature(part.learned))["bool"]["should"]
             scored = self._scored(part.vector, text=True, hubs=part.hubs)
-            second.append({"bool": {"must": scored, **learned, "filter": list(part.conditions)}})
+            gains = {"should": [*learned, self._lead(part.given)]}
+            second.append({"bool": {"must": scored, **gains, "filter": list(part.conditions)}})
         either = ({"dis_max": {"queries": each}} for each in (first, second))
         return _rescored(filtered(next(either), filters), next(either), window)
 
@@ -53,7 +56,11 @@ class VectorQueries:
         def listed(boosts: Mapping[str, float]) -> list[Json]:
             return [{"feature": f, "boost": boost} for f, boost in _by_feature(boosts).items()]
 
-        each = [vars(p) | {"words": listed(p.words), "learned": listed(p.learned)} for p in parts]
+        each = [
+            vars(p)
+            | {"words": listed(p.words), "learned": listed(p.learned), "given": self._lead(p.given)}
+            for p in parts
+        ]
         return {"prefix": self.queries.prefix, "parts": each}
 
     def example(
@@ -78,6 +85,13 @@ class VectorQueries:
         rest = {"constant_score": {"filter": self.queries.every()["query"], "boost": 0.001}}
         should = [*clauses, rest]
         return {"bool": {"should": should, "minimum_should_match": 1, "filter": list(filters)}}
+
+    def _lead(self, words: Sequence[str]) -> Json:
+        """A point for the pictures that people gave all of some words, in any of their forms."""
+        if not words:
+            return {"match_none": {}}
+        certain = (self.queries.confident(word, 1) for word in words)
+        return {"constant_score": {"filter": all_of([self.queries.tagged, *certain])}}
 
     def _scored(self, vector: Sequence[float], *, text: bool, hubs: float = 0) -> Json:
         params = {
