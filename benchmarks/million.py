@@ -42,7 +42,7 @@ from es_cmrm.sources.tables.labels import read_captions, read_labels
 DISTINCT, BATCH, QUERIES, ROUNDS, SENTENCES = 50_000, 1000, 40, 8, 400
 STORE = "/mnt/archive/photos"
 
-Keywords = tuple[str, ...]
+type Keywords = tuple[str, ...]
 
 
 def synthetic(trained: TrainedModel) -> tuple[Pictures, list[str]]:

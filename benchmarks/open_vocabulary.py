@@ -20,7 +20,7 @@ from es_cmrm.errors import QueryError
 from es_cmrm.evaluation.retrieval import Topic, measured
 from es_cmrm.sources.tables.labels import read_captions, read_labels
 
-Keywords = dict[Path, tuple[str, ...]]
+type Keywords = dict[Path, tuple[str, ...]]
 
 
 def corel(*splits: str) -> Keywords:

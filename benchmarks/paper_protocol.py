@@ -32,13 +32,13 @@ class Split:
     keywords: dict[str, list[str]]
 
     @classmethod
-    def read(cls, path: Path) -> "Split":
+    def read(cls, path: Path) -> Split:
         """A file with one {"blobs", "keywords"} for each picture."""
         rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
         counts = np.stack([np.bincount(row["blobs"], minlength=BLOBS) for row in rows])
         return cls(counts, {str(number): row["keywords"] for number, row in enumerate(rows)})
 
-    def __getitem__(self, rows: Ints) -> "Split":
+    def __getitem__(self, rows: Ints) -> Split:
         named = list(self.keywords.items())
         return Split(self.counts[rows], dict(named[row] for row in rows))
 

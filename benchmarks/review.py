@@ -28,7 +28,7 @@ from es_cmrm.review.doubts import QUESTIONS, missing_keywords
 ASKED = 300
 LEAST_RELEVANT = 3
 
-Pairs = list[tuple[str, str]]
+type Pairs = list[tuple[str, str]]
 
 
 def corel_keywords() -> dict[str, list[str]]:

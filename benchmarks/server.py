@@ -29,7 +29,7 @@ from es_cmrm.web.access import server_token
 ROUNDS, WARM_UP = 150, 30
 CASES = [(Method.PACMRM, 10), (Method.PACMRM, 48), (Method.RESCORE, 48), (Method.DRCMRM, 48)]
 
-Fetch = Callable[..., float]
+type Fetch = Callable[..., float]
 
 
 def client(url: str) -> Fetch:

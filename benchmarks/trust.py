@@ -66,7 +66,9 @@ def few_subjects(evidence: Evidence) -> None:
         given = Evidence.from_weights(list(map(str, rows)), words, csr_array(shows[rows]))
         # The codebook, too, has seen only the thirty.
         codebook = Codebook.fit(pooled[rows], [regions[row] for row in rows], 4096)
-        pictures = codebook.pictures(list(map(Features, pooled, [each[:1] for each in regions])))
+        pictures = codebook.pictures(
+            list(map(Features, pooled, [each[:1] for each in regions], strict=True))
+        )
         model = fit_model(pictures[rows], given, Recipe())
         sure = model.annotate(pictures).confidence >= CONFIDENT
         unseen = ~np.isin(np.arange(len(shows)), rows)[:, None]

@@ -1,6 +1,6 @@
 """Names for the kinds of array that pass between layers, and vectors of length 1."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:  # A search should not wait for SciPy.
     from scipy.sparse import csr_array
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
-Sparse: TypeAlias = "csr_array"
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
+type Sparse = csr_array
 
 
 def unit(vectors: NDArray[Any]) -> Floats:

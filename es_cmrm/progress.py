@@ -4,16 +4,15 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Listener = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
+type Listener = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 log = logging.getLogger("es_cmrm")
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
-def tracked(items: Iterable[Item], stage: str, total: int | None = None) -> Iterable[Item]:
+def tracked[Item](items: Iterable[Item], stage: str, total: int | None = None) -> Iterable[Item]:
     """The same items, counted as they are consumed."""
     listener = _listener.get()
     return listener(items, stage, total) if listener else items

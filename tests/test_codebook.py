@@ -31,7 +31,7 @@ def test_a_region_gets_the_nearest_blob_of_the_nearest_cell(tree):
 @given(st.integers(0, 1000), st.integers(0, 9))
 def test_a_picture_does_not_depend_on_its_batch(tree, seed, row):
     pooled, regions = sign_bits(10, seed)
-    features = list(map(Features, pooled, regions))
+    features = list(map(Features, pooled, regions, strict=True))
     together, alone = tree.pictures(features), tree.pictures([features[row]])
     assert together.blobs[[row]].toarray().tolist() == alone.blobs.toarray().tolist()
     assert alone.blobs.sum() == 50

@@ -12,10 +12,10 @@ jobs:
   lint:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: make lint
       - run: docker build -f docker/Dockerfile -t es-cmrm . && docker run --rm es-cmrm
       - run: for file in docker/compose.*.yml; do docker compose -f "$file" config --quiet; done
@@ -26,20 +26,20 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { python: "3.11", image: "docker.elastic.co/elasticsearch/elasticsearch:8.19.5" }
-          - { python: "3.13", image: "docker.elastic.co/elasticsearch/elasticsearch:9.1.5" }
-          - { python: "3.11", image: "opensearchproject/opensearch:2.19.3" }
-          - { python: "3.13", image: "opensearchproject/opensearch:3.5.0" }
+        image:
+          - docker.elastic.co/elasticsearch/elasticsearch:8.19.5
+          - docker.elastic.co/elasticsearch/elasticsearch:9.1.5
+          - opensearchproject/opensearch:2.19.3
+          - opensearchproject/opensearch:3.5.0
     env:
       ES_CMRM_TEST_IMAGE: ${{ matrix.image }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           fetch-depth: 0 # The upgrade test runs the last release.
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: sudo apt-get update -qq && sudo apt-get install -qq libimage-exiftool-perl
       # Ubuntu withholds the network namespaces in which the Ray tests run.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

@@ -39,7 +39,7 @@ class AnnotateReport:
 
 
 def annotate(
-    images: "Upload | Iterable[Upload]",
+    images: Upload | Iterable[Upload],
     model: TrainedModel | Path | str,
     *,
     top: int = CAPTION_LENGTH,

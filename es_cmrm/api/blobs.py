@@ -16,7 +16,7 @@ from es_cmrm.models.training.recipe import Recipe
 
 
 def train_blobs(
-    counts: "Sparse | Ints",
+    counts: Sparse | Ints,
     keywords: Sequence[Iterable[str]],
     annotator: AnnotatorKind | str = AnnotatorKind.BLOBS,
     fixed: Mapping[str, Any] | None = None,
@@ -34,7 +34,7 @@ def train_blobs(
 
 def index_blobs(
     trained: TrainedModel,
-    counts: "Sparse | Ints",
+    counts: Sparse | Ints,
     paths: Sequence[str],
     *,
     index: str = DEFAULT_INDEX,
@@ -49,7 +49,7 @@ def index_blobs(
     serve_blobs(connect(url), index, trained, pictures, paths)
 
 
-def _pictures(counts: "Sparse | Ints") -> Pictures:
+def _pictures(counts: Sparse | Ints) -> Pictures:
     pictures = Pictures.from_blobs(counts)
     values = pictures.blobs.data
     if pictures.blobs.ndim != 2 or not ((values >= 0) & (values % 1 == 0)).all():

@@ -64,8 +64,8 @@ def evaluate(
         say(f"Wrote {report}.")
 
 
-def _print_json(found: "Evaluation") -> None:
-    def by_length(evaluation: "Evaluation") -> object:
+def _print_json(found: Evaluation) -> None:
+    def by_length(evaluation: Evaluation) -> object:
         rows = evaluation.retrieval.items()
         return {method: {n: asdict(each) for n, each in row.items()} for method, row in rows}
 
@@ -80,7 +80,7 @@ def _print_json(found: "Evaluation") -> None:
     )
 
 
-def _print_text(found: "Evaluation") -> None:
+def _print_text(found: Evaluation) -> None:
     annotations = {"Confident keywords": found.confident}
     if found.captions_are_telling:
         annotations["Annotation"] = found.annotation

@@ -6,7 +6,7 @@ from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Any
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def layout(
         str, Option(help="The object that holds our fields there.")
     ] = DEFAULT_NAMESPACE,
     path_field: options.PathField = None,
-) -> "es_cmrm.Layout":
+) -> es_cmrm.Layout:
     return es_cmrm.Layout(shards, replicas, enrich, namespace, path_field)
 
 
@@ -41,7 +41,7 @@ def index(
     store: options.Store,
     sources: options.Sources,
     training: options.Training,
-    layout: Annotated["es_cmrm.Layout", Group(layout)],
+    layout: Annotated[es_cmrm.Layout, Group(layout)],
     url: options.Connection,
     compute: options.Compute,
     name: options.Index = DEFAULT_INDEX,
@@ -111,7 +111,7 @@ def index(
             say_failures(change.failed)
 
 
-def print_report(report: "es_cmrm.IndexReport", heading: str, as_json: bool) -> None:
+def print_report(report: es_cmrm.IndexReport, heading: str, as_json: bool) -> None:
     """The counts, on one line."""
     counts = {"indexed": report.indexed, "unchanged": report.unchanged, "deleted": report.deleted}
     if report.taken_down:
@@ -134,7 +134,7 @@ def say_failures(failed: Sequence[tuple[str, str]]) -> None:
         finish(failed)
 
 
-def unseen_text(unseen: "Unseen | None") -> str:
+def unseen_text(unseen: Unseen | None) -> str:
     """What a model has not learned from, and the remedy."""
     if unseen is None:
         return "unknown, as the model's file is not here"

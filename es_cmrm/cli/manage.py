@@ -81,7 +81,7 @@ def status(
     )
 
 
-def _listed(words: "list[Word]", form: str = "{0.word} {0.quality:.2f}") -> str:
+def _listed(words: list[Word], form: str = "{0.word} {0.quality:.2f}") -> str:
     more = f", and {len(words) - _WORDS_SHOWN} more" if len(words) > _WORDS_SHOWN else ""
     return ", ".join(map(form.format, words[:_WORDS_SHOWN])) + more or "none"
 

@@ -51,7 +51,7 @@ def status(as_json: options.AsJson = False) -> None:
     _show(node.status(), as_json)
 
 
-def _show(found: "NodeStatus", as_json: bool) -> None:
+def _show(found: NodeStatus, as_json: bool) -> None:
     if as_json:
         print_json(found._asdict())
     elif found.url:

@@ -6,13 +6,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TextIO
+from typing import Any, TextIO
 
 import typer
 
 from es_cmrm.errors import EsCmrmError, UsageError
-
-Arguments = ParamSpec("Arguments")
 
 FAILED, WRONG_USAGE, SOME_UNREAD, INTERRUPTED = 1, 2, 3, 130
 _MOST_FAILURES_SHOWN = 50
@@ -41,7 +39,7 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     cells = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
@@ -61,7 +59,7 @@ def finish(failed: Sequence[tuple[str, str]]) -> None:
         raise typer.Exit(SOME_UNREAD)
 
 
-def reporting(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
+def reporting[**Arguments](command: Callable[Arguments, None]) -> Callable[Arguments, None]:
     """Show a command's messages and progress, and turn its expected failures into one line."""
 
     @wraps(command)

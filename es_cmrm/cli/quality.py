@@ -12,7 +12,7 @@ _POOL = 500
 _SHOOTS = {"folder": "folders", "date": "days", "likeness": "groups of look-alikes"}
 
 
-def summary(trained: "TrainedModel") -> str:
+def summary(trained: TrainedModel) -> str:
     """How many words a model knows, and what training measured."""
     model, own = trained.model, len(trained.model.own_words)
     general = len(model.words) - own

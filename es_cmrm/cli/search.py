@@ -64,7 +64,7 @@ def search(
         print_hits(hits, split=bool(query.sure))
 
 
-def print_hits(hits: "list[es_cmrm.Hit]", *, split: bool) -> None:
+def print_hits(hits: list[es_cmrm.Hit], *, split: bool) -> None:
     """The hits in rank order. `split` shows their confidence, and lists the doubtful ones last."""
     if not hits:
         say("No picture matches.")

@@ -37,7 +37,7 @@ class Connection:
     aws_service: str | None = None
 
     @classmethod
-    def of(cls, given: "Connection | str | None") -> "Connection":
+    def of(cls, given: Connection | str | None) -> Connection:
         """What a caller's `url` means. None is ES_CMRM_URL, as it is for the commands."""
         return given if isinstance(given, Connection) else cls(given or os.getenv("ES_CMRM_URL"))
 
@@ -173,7 +173,7 @@ def _tls(ca_file: Path | str | None) -> ssl.SSLContext:
         import certifi
 
         context.load_verify_locations(certifi.where())  # Python on macOS has no roots of its own.
-    # Python 3.13 turned this on, and it rejects the CAs that the engines generate for themselves.
+    # Strict checking rejects the CAs that the engines generate for themselves.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
 

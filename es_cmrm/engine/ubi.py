@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
-from es_cmrm.batching import batched
 from es_cmrm.engine.http.client import PAGE_SIZE, Engine, Json, Refused
 from es_cmrm.errors import InputError
 

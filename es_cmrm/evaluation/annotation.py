@@ -23,7 +23,7 @@ class WordFigures:
         captions: Mapping[str, Collection[str]],
         truth: Mapping[str, Collection[str]],
         vocabulary: Collection[str],
-    ) -> "WordFigures":
+    ) -> WordFigures:
         """Over the pictures in `truth`, for the words that both they and the vocabulary have."""
         words = sorted({word for each in truth.values() for word in each} & set(vocabulary))
         given = _table([captions.get(path, ()) for path in truth], words)

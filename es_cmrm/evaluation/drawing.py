@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -31,8 +30,8 @@ FONTS = (
     "malgun.ttf",
 )
 
-Colour: TypeAlias = tuple[int, ...]
-Font: TypeAlias = ImageFont.FreeTypeFont | ImageFont.ImageFont
+type Colour = tuple[int, ...]
+type Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 def draw_regions(
@@ -72,7 +71,7 @@ def likeliest(region_map: NDArray[np.int32], scores: Floats) -> Ints:
 
 def named_areas(region_map: NDArray[np.int32], words: Sequence[str]) -> list[tuple[str, Flags]]:
     """Each region's word and mask. In a grid of patches, neighbours with one word are one area."""
-    regions = np.unique(region_map[region_map >= 0])
+    regions = np.unique(region_map[region_map >= 0]).tolist()
     if len(regions) < np.count_nonzero(region_map >= 0):
         return [(words[region], region_map == region) for region in regions]
     areas = []

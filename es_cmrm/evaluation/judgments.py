@@ -26,9 +26,7 @@ class Judgments:
     qrels: trec.Qrels
 
     @classmethod
-    def read(
-        cls, topics: Path | str, qrels: Path | str | None, encoding: str | None
-    ) -> "Judgments":
+    def read(cls, topics: Path | str, qrels: Path | str | None, encoding: str | None) -> Judgments:
         """Without qrels nothing is scored, but there are still runs to pool and judge."""
         queries = trec.read_topics(Path(topics), encoding)
         if not qrels:

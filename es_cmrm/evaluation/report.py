@@ -44,7 +44,7 @@ class Example:
     misses: list[Shown]
 
     @classmethod
-    def of(cls, topic: Topic, average_precision: float, scores: dict[str, float]) -> "Example":
+    def of(cls, topic: Topic, average_precision: float, scores: dict[str, float]) -> Example:
         """From one method's scores by path."""
         ranked = [Shown(p, n, p in topic.relevant) for n, p in enumerate(ranking(scores), 1)]
         # With twenty pictures to find, the one in seventh place was not missed.

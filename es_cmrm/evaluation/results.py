@@ -46,7 +46,7 @@ class Evaluation:
         return [topic for topic in self.topics if topic.relevant]
 
     @cached_property
-    def taught(self) -> "Evaluation":
+    def taught(self) -> Evaluation:
         """The same, with only the queries that have no untaught word."""
         kept = [t for t in self.topics if (t.words or t.unknown) and not self._untaught(t)]
         return replace(self, topics=kept)

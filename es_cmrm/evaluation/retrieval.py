@@ -11,7 +11,7 @@ from es_cmrm.models.measures import LONGEST_QUERY, shared_queries
 MOST_TOPICS_OF_A_LENGTH = 2000
 RECALL_LEVELS = tuple(tenths / 10 for tenths in range(11))
 
-ScoresByTopic = dict[str, dict[str, float]]
+type ScoresByTopic = dict[str, dict[str, float]]
 """A TREC run: for each topic's id, each returned picture's score by its path."""
 
 

@@ -12,7 +12,7 @@ from es_cmrm.evaluation.retrieval import ScoresByTopic, Topic, ranking
 from es_cmrm.sources.tables.columns import IMAGE, Column
 from es_cmrm.sources.tables.reader import NoHeaderError, read_lines, read_rows, split_cells
 
-Qrels = dict[str, dict[str, int]]
+type Qrels = dict[str, dict[str, int]]
 """For each topic's id, each judged document's grade by its id."""
 
 _ID = Column(("qid topicid queryid", "id num number", "topic query"))

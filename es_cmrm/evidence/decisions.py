@@ -116,7 +116,7 @@ class Decisions:
         """The pictures that have had some content."""
         return self._with.get(content_hash, [])
 
-    def differing(self, other: "Decisions") -> set[str]:
+    def differing(self, other: Decisions) -> set[str]:
         """The paths whose documents would not be the same under other decisions."""
         paths = self._made.keys() | other._made.keys()
         changed = {path for path in paths if self.on(path) != other.on(path)}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
 
 from es_cmrm.engine.catalogue import field_values
 from es_cmrm.engine.http.client import Engine
@@ -21,10 +20,8 @@ from es_cmrm.sources.tables.labels import read_labels
 from es_cmrm.text.display import first_few
 from es_cmrm.text.spelling import fold
 
-Value = TypeVar("Value")
 
-
-def matched(
+def matched[Value](
     rows: Mapping[str, Value], matcher: PathMatcher, source: object
 ) -> list[tuple[str, Value]]:
     """A source's rows, by the store's own paths. Missing ones, unless excluded, are reported."""
@@ -61,7 +58,7 @@ class CatalogueContents:
     paths: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, engine: Engine, catalogue: Catalogue) -> "CatalogueContents":
+    def read(cls, engine: Engine, catalogue: Catalogue) -> CatalogueContents:
         """Scan the whole index."""
         contents = cls()
         fields = astuple(catalogue)[1:]

@@ -48,7 +48,7 @@ class Labelling:
         former_names = list(self.journal.values("former name"))
         self.rows = LabelRows(listing, sources, lambda: self.engine, former_names)
 
-    def afresh(self) -> "Labelling":
+    def afresh(self) -> Labelling:
         """A labelling of the same store that will read its sources again."""
         return Labelling(self._listing, self.sources, self._url, self.journal)
 

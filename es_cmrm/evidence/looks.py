@@ -26,7 +26,7 @@ class Look(NamedTuple):
     pixels: str
     sketch: str
 
-    def is_edit_of(self, other: "Look") -> bool:
+    def is_edit_of(self, other: Look) -> bool:
         """Whether this could be the other, saved again, brightened, turned or somewhat cropped."""
         import cv2
 

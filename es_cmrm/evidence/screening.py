@@ -78,7 +78,7 @@ def _matches(word: str, pattern: str) -> bool:
 def _from_match(path: Sequence[str], levels: Sequence[str]) -> Sequence[str]:
     """The part of a path from where a pattern's last level matches."""
     for start in range(len(path) - len(levels) + 1):
-        if all(map(_matches, path[start:], levels)):
+        if all(map(_matches, path[start:], levels, strict=False)):
             return path[start + len(levels) - 1 :]
     return ()
 

@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from itertools import batched, chain, count
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from es_cmrm.arrays import Ints, Sparse
-from es_cmrm.batching import batched
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.scorers import SCORERS, normalised, pictures_with
 from es_cmrm.text.concepts import Analyser

@@ -3,12 +3,12 @@
 import sqlite3
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from zlib import crc32
 
 from filelock import FileLock
 
-from es_cmrm.batching import batched
 from es_cmrm.errors import EsCmrmError
 from es_cmrm.features.media import HASH_LENGTH
 from es_cmrm.sources.stores.files import File

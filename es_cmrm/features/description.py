@@ -62,7 +62,7 @@ def unpacked(content_hash: str, data: bytes) -> Description:
     parts = zip(np.cumsum(header["lengths"]), header["lengths"], strict=True)
     frames = [unpacked(content_hash, body[end - length : end]) for end, length in parts]
     features = [frame.features for frame in frames]
-    moments = tuple(map(Moment, header["times"], features))
+    moments = tuple(map(Moment, header["times"], features, strict=True))
     size = frames[0].width, frames[0].height
     return Description(content_hash, *size, _average(features), header["duration"], moments)
 

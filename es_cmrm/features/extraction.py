@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from es_cmrm.batching import batched
 from es_cmrm.errors import PictureError
 from es_cmrm.features.cache import Cache, open_cache
 from es_cmrm.features.dispatch import Dispatcher
@@ -26,7 +26,6 @@ from es_cmrm.sources.stores import File, Store
 
 __all__ = ["Extractor", "content_hash", "extractor"]
 
-Made = TypeVar("Made")
 Results = Iterator[tuple[File, list[Any] | PictureError]]
 
 _FILES_AT_A_TIME = 1024
@@ -40,13 +39,13 @@ class Extractor:
     pool: Pool
     time_limit: float = Compute.time_limit
 
-    def cached(self, task: CachedTask[Made], digest: str | None) -> Made | None:
+    def cached[Made](self, task: CachedTask[Made], digest: str | None) -> Made | None:
         """A task's result for some content, if it has been computed before and is undamaged."""
         if not digest or not (result := self.cache.result(digest, task.name)):
             return None
         try:
             return task.load(digest, result)
-        except (ValueError, TypeError):  # The first release kept no checksums.
+        except ValueError, TypeError:  # The first release kept no checksums.
             return None
 
     def content_hash(self, store: Store, file: File) -> str | None:
@@ -66,7 +65,7 @@ class Extractor:
         """Each file with the tasks' results or the reason that it has none, in any order."""
         return _Extraction(self, Work(tasks, self.time_limit), store).results(files)
 
-    def describe(self, task: CachedTask[Made], data: bytes) -> Made:
+    def describe[Made](self, task: CachedTask[Made], data: bytes) -> Made:
         """A worker's result for a file's bytes, or PictureError. Nothing is cached."""
         (done,) = self._outcomes(task, [data])
         if isinstance(done, PictureError):

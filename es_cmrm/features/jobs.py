@@ -37,7 +37,7 @@ class Done(NamedTuple):
     results: dict[str, bytes]
 
 
-Outcome = Done | PictureError | None
+type Outcome = Done | PictureError | None
 """None if the worker could not read the file."""
 
 _prepared: set[str] = set()
@@ -52,7 +52,9 @@ class Work:
 
     def __call__(self, batch: Sequence[tuple[Place, Job]]) -> list[Outcome]:
         places, jobs = zip(*batch, strict=True)
-        return list(map(self._outcome, jobs, contents(places, [job.is_clip for job in jobs])))
+        return list(
+            map(self._outcome, jobs, contents(places, [job.is_clip for job in jobs]), strict=True)
+        )
 
     def prepare(self) -> None:
         """Fetch whatever the tasks need."""

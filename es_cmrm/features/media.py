@@ -1,7 +1,7 @@
 """What a task is given: a picture's bytes, the same with a turn, or an open clip."""
 
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from blake3 import blake3
 from PIL import ExifTags, Image
@@ -27,8 +27,8 @@ class Turned(NamedTuple):
     turn: int
 
 
-Media: TypeAlias = bytes | Turned | BinaryIO
-InMemory: TypeAlias = "bytes | Image.Image | NDArray[Any]"
+type Media = bytes | Turned | BinaryIO
+type InMemory = bytes | Image.Image | NDArray[Any]
 
 
 def content_hash(content: bytes | BinaryIO) -> str:
@@ -60,7 +60,7 @@ def as_media(picture: InMemory) -> bytes | BinaryIO:
     return _saved(picture if isinstance(picture, Image.Image) else _image(picture))
 
 
-def _image(pixels: "NDArray[Any]") -> Image.Image:
+def _image(pixels: NDArray[Any]) -> Image.Image:
     import numpy as np
 
     if not isinstance(pixels, np.ndarray):

@@ -63,7 +63,7 @@ class RayCluster:
         self._run.remote(function, batch).future().add_done_callback(settle)
         return future
 
-    def share(self, value: Any) -> "_Stored":
+    def share(self, value: Any) -> _Stored:
         return _Stored(self._ray.put(value))
 
     def close(self) -> None:

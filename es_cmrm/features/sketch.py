@@ -13,5 +13,5 @@ def sketch(image: Image.Image) -> str:
     small = image.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, reducing_gap=3)
     greys = np.asarray(small.convert("L"), np.float32)
     greys -= greys.mean()
-    levels = np.rint(greys * 127 / max(np.abs(greys).max(), 1)).astype(np.int8)
+    levels = np.rint(greys * 127 / np.abs(greys).max(initial=1)).astype(np.int8)
     return b64encode(levels.tobytes()).decode()

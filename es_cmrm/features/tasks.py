@@ -1,7 +1,7 @@
 """What workers make of a file. Results are bytes, and go into the cache as they are."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import orjson
 
@@ -13,10 +13,8 @@ from es_cmrm.sources.metadata.reading import VERSION, Metadata, read_metadata
 
 __all__ = ["CachedTask", "Describe", "Description", "ReadMetadata"]
 
-Loaded_co = TypeVar("Loaded_co", covariant=True)
 
-
-class CachedTask(Protocol[Loaded_co]):
+class CachedTask[Loaded](Protocol):
     """Work on a file's content. `name` changes whenever its result would."""
 
     @property
@@ -27,7 +25,7 @@ class CachedTask(Protocol[Loaded_co]):
 
     def __call__(self, media: Media, /) -> bytes: ...
 
-    def load(self, content_hash: str, result: bytes) -> Loaded_co: ...
+    def load(self, content_hash: str, result: bytes) -> Loaded: ...
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from es_cmrm.features.media import content_hash
 from es_cmrm.features.presets import design
 from es_cmrm.progress import tracked
 
-Encode = Callable[[Sequence[str]], NDArray[np.float32]]
+type Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 
 def text_encoding(preset: Preset, cache: Cache) -> Encode | None:

@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from es_cmrm.errors import PictureError
 
-Function = Callable[[Sequence[Any]], Sequence[Any]]
+type Function = Callable[[Sequence[Any]], Sequence[Any]]
 """Gives an output for each item of a batch. It and they can be pickled."""
-Key = TypeVar("Key")
-Value = TypeVar("Value")
-Value_co = TypeVar("Value_co", covariant=True)
 
 BATCH_ITEMS = 8
 BATCH_BYTES = 16 << 20
@@ -28,10 +25,10 @@ _ENVIRONMENT = {
 }
 
 
-class Shared(Protocol[Value_co]):
+class Shared[Value](Protocol):
     """A large value that many batches need. A cluster's worker fetches it once."""
 
-    def get(self) -> Value_co: ...
+    def get(self) -> Value: ...
 
 
 class Pool(Protocol):
@@ -46,16 +43,16 @@ class Pool(Protocol):
 
     def submit(self, function: Function, batch: Sequence[Any]) -> Future[Any]: ...
 
-    def share(self, value: Value) -> Shared[Value]: ...
+    def share[Value](self, value: Value) -> Shared[Value]: ...
 
     def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
-class _Carried(Generic[Value_co]):
-    value: Value_co
+class _Carried[Value]:
+    value: Value
 
-    def get(self) -> Value_co:
+    def get(self) -> Value:
         return self.value
 
 
@@ -87,7 +84,7 @@ class Processes:
                 return self.submit(function, batch)
         return future
 
-    def share(self, value: Value) -> Shared[Value]:
+    def share[Value](self, value: Value) -> Shared[Value]:
         return _Carried(value)
 
     def close(self) -> None:
@@ -133,7 +130,7 @@ class Compute:
         return RayCluster(self.ray) if self.ray else Processes(self.workers)
 
 
-class BatchQueue(Generic[Key]):
+class BatchQueue[Key]:
     """Feeds a pool in batches, with only a few in flight, and hands outputs back in order.
 
     The output of an item that ends its process is a PictureError.
@@ -205,7 +202,7 @@ class BatchQueue(Generic[Key]):
 
 
 @dataclass
-class _Batch(Generic[Key]):
+class _Batch[Key]:
     keys: list[Key] = field(default_factory=list)
     items: list[Any] = field(default_factory=list)
     size: int = 0

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 
 import numpy as np
 from orjson import Fragment
 
 from es_cmrm.arrays import Ints
-from es_cmrm.batching import batched
 from es_cmrm.engine.http.client import Json, to_json
 from es_cmrm.engine.pictures.documents import documents
 from es_cmrm.engine.pictures.facts import Facts
@@ -24,7 +23,7 @@ from es_cmrm.models.file import TrainedModel
 
 ANNOTATED_AT_A_TIME = 128
 
-Picture = tuple[Facts, Description]
+type Picture = tuple[Facts, Description]
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ from es_cmrm.searching.searcher import Searcher
 from es_cmrm.sources.metadata.keywords import Label
 from es_cmrm.text.spelling import fold
 
-Paths = Path | str | Iterable[Path | str]
+type Paths = Path | str | Iterable[Path | str]
 
 
 class Collection:

@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from threading import RLock
-from typing import TypeVar
 
 from es_cmrm.engine import generations
 from es_cmrm.engine.generations import Generation, NoIndexError, Record
@@ -24,8 +23,6 @@ from es_cmrm.indexing.survey import files_named
 from es_cmrm.models.file import TrainedModel
 from es_cmrm.sources.media.formats import extension
 from es_cmrm.sources.stores import open_store
-
-Result = TypeVar("Result")
 
 # It gets through so many in the time that the others would take to start.
 _MOST_FOR_ONE_WORKER = 24
@@ -67,7 +64,7 @@ class LiveStore:
             stack.callback(workers.cache.flush)
             yield self._renewed(paths, workers)
 
-    def write(self, paths: Collection[str], work: Callable[[Indexer], Result]) -> Result:
+    def write[Result](self, paths: Collection[str], work: Callable[[Indexer], Result]) -> Result:
         """Do some work in the served generation, and again if another took its place meanwhile."""
         while True:
             with self.opened(paths) as opened:

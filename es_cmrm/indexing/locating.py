@@ -18,7 +18,7 @@ class Target(NamedTuple):
     store: str
     part: tuple[str, ...] | None = None
 
-    def narrowed(self, paths: Iterable[Path | str]) -> "Target":
+    def narrowed(self, paths: Iterable[Path | str]) -> Target:
         """Some paths below this target. An absolute one must lead into the store."""
         base = self.part[0] if self.part and len(self.part) == 1 else ""
         part = tuple(self._relative(base, escape(os.fspath(path))) for path in paths)

@@ -36,7 +36,7 @@ class Opened:
     labelling: Labelling
     index: PictureIndex | None
 
-    def into(self, index: PictureIndex) -> "Opened":
+    def into(self, index: PictureIndex) -> Opened:
         """The same store, facing another generation."""
         return replace(self, index=index)
 

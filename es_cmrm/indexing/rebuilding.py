@@ -25,9 +25,9 @@ from es_cmrm.models.file import TrainedModel
 from es_cmrm.progress import log, tracked
 from es_cmrm.text.display import counted, first_few
 
-Place = tuple[str, str]
+type Place = tuple[str, str]
 """A store and a path."""
-States = dict[Place, int | None]
+type States = dict[Place, int | None]
 
 _PEOPLES_WORK = "store", "path", "content_hash", "manual_keywords", "rejected_keywords"
 

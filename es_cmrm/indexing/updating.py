@@ -11,7 +11,7 @@ from es_cmrm.indexing.reports import IndexReport
 from es_cmrm.indexing.survey import files_named
 from es_cmrm.sources.stores import File
 
-Count = Callable[[], int]
+type Count = Callable[[], int]
 
 
 def leaving(indexer: Indexer, comparison: Comparison, held: Count | None) -> set[str]:

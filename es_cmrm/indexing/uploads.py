@@ -2,12 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from es_cmrm.features.media import InMemory, as_media
 from es_cmrm.sources.stores.folders import read_file
 
-Upload: TypeAlias = "Path | str | BinaryIO | InMemory"
+type Upload = Path | str | BinaryIO | InMemory
 
 
 def bytes_of(picture: Upload) -> bytes:

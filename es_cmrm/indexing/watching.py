@@ -65,7 +65,7 @@ class _Watcher:
                 elif ready := [path for path, due in self.waiting.items() if due <= now]:
                     yield from self._attempt(partial(self._update, ready))
 
-    def _ticks(self, mounted: object) -> Generator[set[str], None, None]:
+    def _ticks(self, mounted: object) -> Generator[set[str]]:
         """The paths that changed since the last tick. By the first, no event can be missed."""
         if mounted and self.root.is_dir() and _gives_events(self.root):
             self.least_pause = PASS_SECONDS

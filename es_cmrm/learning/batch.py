@@ -54,7 +54,7 @@ def learn_from(
     lesson, sources = prepared(library, labelling, preset, earlier), labelling.sources
     gathered = lesson.gathered
     report_left_out(gathered.left_out)
-    if words := (gathered.evidence.examples > 0).sum():
+    if words := int((gathered.evidence.examples > 0).sum()):
         log.info(
             "Learning %s from %s.", counted(words, "word"), counted(len(lesson.pictures), "picture")
         )

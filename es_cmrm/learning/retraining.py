@@ -25,7 +25,7 @@ from es_cmrm.text.spelling import fold
 _MAY_BE_GONE = 0.1
 _EXAMPLES_OF_A_WORD = 3
 
-Options = dict[str, Any]
+type Options = dict[str, Any]
 """How a model was trained, as JSON."""
 
 

@@ -76,7 +76,7 @@ class Annotations:
         sure = self.confidence[:, : self.glossary.shown] >= CONFIDENT
         return [self.glossary.distinct(self.glossary.commonest_first(row)) for row in sure]
 
-    def take_frames(self, row: int, frames: "Annotations", times: Sequence[float]) -> None:
+    def take_frames(self, row: int, frames: Annotations, times: Sequence[float]) -> None:
         """Make a row a clip's, which has each word as its best frame for that word does."""
         self.probabilities[row] = frames.probabilities.max(axis=0)
         self.stored[row] = frames.stored.any(axis=0)

@@ -5,17 +5,17 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from itertools import batched
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from es_cmrm.arrays import Floats, Ints
-from es_cmrm.batching import batched
 from es_cmrm.models.pictures import Pictures
 
-Regions: TypeAlias = NDArray[Any]
+type Regions = NDArray[Any]
 
 REGIONS_TO_A_BLOB = 20
 _MOST_REGIONS = 200_000
@@ -53,7 +53,7 @@ class Codebook:
     @classmethod
     def fit(
         cls, pooled: Floats, regions: Sequence[Regions], most_blobs: int, *, scaled: bool = True
-    ) -> "Codebook":
+    ) -> Codebook:
         """Cluster some pictures' regions, into fewer blobs if there are few of them.
 
         Vectors that share a space with texts are only centred, and not `scaled` in each dimension.

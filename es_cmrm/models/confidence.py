@@ -37,7 +37,7 @@ class Curve:
         *,
         bold: bool,
         unknown: Flags | bool = False,
-    ) -> "Curve | None":
+    ) -> Curve | None:
         """From held-out (pictures, words) arrays and P(w), unless the scores tell nothing.
 
         Only a `bold` curve goes on rising past the chances that held-out pictures have shown.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from es_cmrm.arrays import Floats, Sparse
-from es_cmrm.batching import batched
 from es_cmrm.models.annotations import top_columns
 from es_cmrm.models.annotators.relevance import background, log_odds, posterior, shares
 from es_cmrm.models.evidence import Evidence
@@ -31,7 +31,7 @@ class DirectRetrieval:
     blob_smoothing: float
 
     @classmethod
-    def of(cls, settings: Settings, training: Pictures, evidence: Evidence) -> "DirectRetrieval":
+    def of(cls, settings: Settings, training: Pictures, evidence: Evidence) -> DirectRetrieval:
         """The DRCMRM that some settings describe."""
         smoothing = settings.direct_word_smoothing, settings.direct_blob_smoothing
         return cls(training, evidence, *smoothing)

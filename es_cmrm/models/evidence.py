@@ -43,7 +43,7 @@ class Evidence:
     @classmethod
     def from_weights(
         cls, pictures: Sequence[str], words: Sequence[str], weights: Sparse, trust: float = 1.0
-    ) -> "Evidence":
+    ) -> Evidence:
         """Evidence from one source, with no rejections."""
         return cls(
             tuple(pictures),
@@ -55,7 +55,7 @@ class Evidence:
         )
 
     @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Iterable[str]]) -> "Evidence":
+    def from_keywords(cls, keywords: Mapping[str, Iterable[str]]) -> Evidence:
         """Each picture's keywords. A keyword spelled in several cases takes the commonest."""
         listed = {picture: list(words) for picture, words in keywords.items()}
         spellings = Counter(word for words in listed.values() for word in words)
@@ -70,7 +70,7 @@ class Evidence:
         return cls.from_weights(list(listed), [spelling[folded] for folded in column], weights)
 
     @classmethod
-    def merged(cls, sources: Sequence["Evidence"]) -> "Evidence":
+    def merged(cls, sources: Sequence[Evidence]) -> Evidence:
         """All the sources, with pictures and words in sorted order.
 
         A picture is trusted as its best source is, and the others' words count in proportion.
@@ -99,11 +99,11 @@ class Evidence:
         words = tuple(spelling[folded] for folded in column)
         return cls(tuple(pictures), words, weights, rejections, trust, scopes)
 
-    def within(self, scope: Scope) -> "Evidence":
+    def within(self, scope: Scope) -> Evidence:
         """The same evidence, as covering only so much of each picture."""
         return replace(self, scopes=np.full_like(self.scopes, scope))
 
-    def as_rejections(self) -> "Evidence":
+    def as_rejections(self) -> Evidence:
         """This evidence reversed: each of its words is one that a person rejected."""
         return replace(self, weights=self.rejections, rejections=self.weights)
 
@@ -126,7 +126,7 @@ class Evidence:
         truth.eliminate_zeros()
         return truth
 
-    def of_pictures(self, rows: Ints) -> "Evidence":
+    def of_pictures(self, rows: Ints) -> Evidence:
         """Only these pictures, in this order."""
         return Evidence(
             tuple(self.pictures[row] for row in rows),
@@ -137,9 +137,7 @@ class Evidence:
             self.scopes[rows],
         )
 
-    def in_words(
-        self, words: Sequence[str], spelling: Mapping[str, str] | None = None
-    ) -> "Evidence":
+    def in_words(self, words: Sequence[str], spelling: Mapping[str, str] | None = None) -> Evidence:
         """The evidence for these words, in this order. `spelling` may make several of ours one."""
         column = {word: number for number, word in enumerate(words)}
         columns = np.array([column.get((spelling or {}).get(w, w), -1) for w in self.words], int)
@@ -153,7 +151,7 @@ class Evidence:
         weights.eliminate_zeros()
         return replace(self, words=tuple(words), weights=weights, rejections=rejections)
 
-    def of_words(self, kept: Flags) -> "Evidence":
+    def of_words(self, kept: Flags) -> Evidence:
         """Only the words marked in `kept`."""
         columns = np.flatnonzero(kept)
         return replace(

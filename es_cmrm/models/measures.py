@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 
 from es_cmrm.arrays import Flags, Floats
-
-Word = TypeVar("Word", int, str)
 
 LONGEST_QUERY = 4
 # A picture with more words than this lends only its first to queries of several words.
@@ -27,7 +24,7 @@ class AnnotationQuality:
     words_recalled: int
 
     @classmethod
-    def of(cls, precision: Floats, recall: Floats) -> "AnnotationQuality":
+    def of(cls, precision: Floats, recall: Floats) -> AnnotationQuality:
         """The summary of some words' own figures."""
         p, r = (float(each.mean()) if len(each) else 0.0 for each in (precision, recall))
         return cls(p, r, 2 * p * r / (p + r) if p + r else 0.0, int((recall > 0).sum()))
@@ -39,7 +36,9 @@ def precision_and_recall(given: Flags, truth: Flags) -> tuple[Floats, Floats]:
     return right / np.maximum(given.sum(axis=0), 1), right / np.maximum(truth.sum(axis=0), 1)
 
 
-def shared_queries(pictures: Iterable[Sequence[Word]], length: int) -> list[tuple[Word, ...]]:
+def shared_queries[Word: (int, str)](
+    pictures: Iterable[Sequence[Word]], length: int
+) -> list[tuple[Word, ...]]:
     """Every set of this many words that two or more pictures carry."""
     most = _MOST_COMBINED if length > 1 else None
     counts = Counter(

@@ -100,7 +100,7 @@ class Model:
             kept = np.clip((1 - alike) / (1 - _REJECTION_REACH), 0, 1)
             np.multiply.at(values.T, columns, kept.T[rows])
         if self.apes:
-            values[np.ix_(self.apes.forbids(pictures), self.apes.columns)] = 0
+            values[np.flatnonzero(self.apes.forbids(pictures))[:, None], self.apes.columns] = 0
         return values
 
     def annotate(self, pictures: Pictures) -> Annotations:

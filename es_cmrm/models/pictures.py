@@ -33,11 +33,11 @@ class Pictures:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, rows: Ints | slice) -> "Pictures":
+    def __getitem__(self, rows: Ints | slice) -> Pictures:
         return Pictures(self.vectors[rows], self.blobs[rows])
 
     @classmethod
-    def from_blobs(cls, counts: "Sparse | Ints") -> "Pictures":
+    def from_blobs(cls, counts: Sparse | Ints) -> Pictures:
         """Pictures known only by their (pictures, blobs) counts."""
         blobs = csr_array(counts, dtype=np.float32)
         return cls(np.zeros((blobs.shape[0], 0), np.float32), blobs)

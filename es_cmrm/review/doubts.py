@@ -2,12 +2,11 @@
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from itertools import batched, chain, islice, zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from es_cmrm.batching import batched
 from es_cmrm.evidence.decisions import Decisions
 from es_cmrm.evidence.gathering import NoEvidenceError, gather
 from es_cmrm.evidence.options import Sources

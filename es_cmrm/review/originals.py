@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MISSING = "MISSING.txt"
 _CHUNK_BYTES = 1 << 20
 
-Member = tuple[str, BinaryIO | InputError]
+type Member = tuple[str, BinaryIO | InputError]
 """A path, and its content or why it has none."""
 
 
@@ -104,7 +104,7 @@ class _Pipe(RawIOBase):
     def __init__(self) -> None:
         self._written: list[bytes] = []
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         self._written.append(bytes(data))
         return len(self._written[-1])
 

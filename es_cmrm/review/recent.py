@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-Value = TypeVar("Value")
 
 
-class Recent(Generic[Value]):
+class Recent[Value]:
     """Each key's value is made again once it is `seconds` old. Threads may share one."""
 
     def __init__(self, make: Callable[[str], Value], seconds: float) -> None:

@@ -36,7 +36,7 @@ class Update:
     words: int | None
 
     @classmethod
-    def of(cls, *reports: IndexReport) -> "Update":
+    def of(cls, *reports: IndexReport) -> Update:
         """Several stores' reports as one."""
         failed = [Skipped(*failure) for each in reports for failure in each.failed]
         trained = next((each.trained for each in reports if each.trained), None)

@@ -48,7 +48,7 @@ def named_groups(gallery: Gallery, sources: Sources, training: Training) -> list
     groups = [[paths[row] for row in rows[:SHOWN_OF_A_GROUP]] for rows in similar_groups(pooled)]
     shown = gallery.at(collection.store, (path for group in groups for path in group))
     pictures = [some for group in groups if (some := [shown[p] for p in group if p in shown])]
-    return list(map(Group, pictures, _names(gallery, pictures)))
+    return list(map(Group, pictures, _names(gallery, pictures), strict=True))
 
 
 def indexed_sample(index: PictureIndex, store: str, size: int, *, untagged: bool) -> list[str]:

@@ -25,7 +25,7 @@ class Example(NamedTuple):
     sketch: str | None = None
 
 
-def example_of(picture: "Path | str | InMemory", trained: TrainedModel) -> Example:
+def example_of(picture: Path | str | InMemory, trained: TrainedModel) -> Example:
     """A file, or a picture in memory."""
     task = describing(trained.preset)
     if not isinstance(picture, Path | str):

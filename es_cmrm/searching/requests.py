@@ -121,7 +121,7 @@ class Requests:
             template={"id": template_id("sentence"), "params": params},
         )
 
-    def _sparing(self, wanted: Terms, reader: "SentenceReader") -> list[Json]:
+    def _sparing(self, wanted: Terms, reader: SentenceReader) -> list[Json]:
         """A filter that keeps people out of the hits for an insult, or for an ape alone."""
         queries, people = self.index.queries, self.wordbook.vocabulary.find("people")
         apes = reader.apes_alone(wanted.words)
@@ -200,7 +200,7 @@ def _either(conditions: Sequence[list[Json]]) -> list[Json]:
     return conditions[0] if len(conditions) == 1 else [any_of(map(all_of, conditions))]
 
 
-def _translated(wish: Wish, reader: "SentenceReader") -> Wish:
+def _translated(wish: Wish, reader: SentenceReader) -> Wish:
     """The wish, with a word of the index for each part that has none, such as a foreign one."""
 
     def known(terms: Terms) -> Terms:

@@ -18,7 +18,7 @@ class Wordbook:
     listed: WordList
 
     @classmethod
-    def of(cls, index: PictureIndex) -> "Wordbook":
+    def of(cls, index: PictureIndex) -> Wordbook:
         """Read an index's."""
         listed = read_word_list(index.engine, index.generation)
         return cls(index.record.fingerprint, index.record.language, listed)

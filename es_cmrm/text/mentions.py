@@ -5,7 +5,7 @@ from zlib import crc32
 
 from es_cmrm.choices import MIN_USERS, MOST_CONCEPTS, Scorer
 
-Mention = tuple[str, str, int, str | None]
+type Mention = tuple[str, str, int, str | None]
 """A picture, a query or a sentence, how many times it occurred, and by whom if that is known."""
 
 

@@ -31,7 +31,7 @@ def docker_problem():
     try:
         with closing(docker.from_env(timeout=10)) as daemon:
             daemon.ping()
-    except (docker.errors.DockerException, OSError):
+    except docker.errors.DockerException, OSError:
         return "no Docker engine answers, so nothing ran in Elasticsearch or OpenSearch containers"
     return None
 

@@ -18,7 +18,7 @@ class Password:
     text: str
 
     @classmethod
-    def kept_in(cls, file: Path) -> "Password":
+    def kept_in(cls, file: Path) -> Password:
         """The password in a file, which is given a new one if it has none."""
         if not (file.exists() and file.read_text().strip()):
             with replacing(file) as scratch:

@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
     error: str | None = None
 
 
-Chunk = dict[str, bytes]
+type Chunk = dict[str, bytes]
 """Each action's lines by its id."""
 
 

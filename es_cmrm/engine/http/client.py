@@ -15,7 +15,7 @@ from es_cmrm.engine.http.visibility import RecentWrites, Versions
 from es_cmrm.errors import EngineError, UsageError
 
 Flavour = Literal["elasticsearch", "opensearch"]
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 BUSY = (429, 502, 503, 504)
 # A node whose disk is full holds a search for ever. Merges and large updates do take long.

@@ -3,18 +3,15 @@
 import random
 from collections.abc import Callable, Sequence
 from threading import Event
-from typing import TypeVar
 
 from es_cmrm.errors import EngineError
-
-T = TypeVar("T")
 
 REQUEST_PAUSES: Sequence[float] = (0.1, 0.3, 1, 2, 4, 8)
 # Long enough for a node to restart.
 BULK_PAUSES: Sequence[float] = (0.05, 0.2, 0.5, 1, 2, 4, 8, 15, 30)
 
 
-def retried(
+def retried[T](
     attempt: Callable[[], T],
     is_passing: Callable[[EngineError], bool],
     pauses: Sequence[float],

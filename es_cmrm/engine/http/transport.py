@@ -41,7 +41,7 @@ class Request(NamedTuple):
     subtype: str = "json"
 
 
-Send = Callable[[Request], Reply]
+type Send = Callable[[Request], Reply]
 """Sends a request, and waits its `seconds` for the reply."""
 
 

@@ -11,7 +11,7 @@ POLL_SECONDS = 1.0
 # Writes show in order on each shard, so the latest ones stand for all before them.
 REMEMBERED = 1000
 
-Versions = dict[str, int]
+type Versions = dict[str, int]
 """Each document's version by its id."""
 
 

@@ -114,8 +114,8 @@ class _Words:
         """The word that stands for a person's keyword, its weight, and its text."""
         annotations, column = self.annotations, self.terms.column(keyword)
         if column is None:
-            own_floors = annotations.floors[: annotations.glossary.shown]
-            ((weight, count),) = self._weighed(manual_probability(np.zeros(1)), own_floors.min())
+            least = annotations.floors[: annotations.glossary.shown].min(keepdims=True)
+            ((weight, count),) = self._weighed(manual_probability(np.zeros(1)), least)
             return keyword, (weight, " ".join([keyword] * count))
         probability = manual_probability(annotations.probabilities[row, [column]])
         ((weight, count),) = self._weighed(probability, annotations.floors[column])

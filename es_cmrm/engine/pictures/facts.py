@@ -34,7 +34,7 @@ class Facts:
     sketch: str | None = None
 
     @classmethod
-    def of(cls, document: Json) -> "Facts":
+    def of(cls, document: Json) -> Facts:
         """The facts in a stored document."""
         return cls(**{name: document[name] for name in cls.__annotations__ if name in document})
 

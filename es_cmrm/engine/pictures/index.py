@@ -3,9 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from es_cmrm.batching import batched
 from es_cmrm.engine.generations import Generation, Record
 from es_cmrm.engine.http.client import Engine, Json, to_json
 from es_cmrm.engine.pictures.enrichment import replacement
@@ -34,7 +34,7 @@ class PictureIndex(ABC):
         """The fields of a hit that we wrote."""
 
     @abstractmethod
-    def writer(self, listing: "Listing") -> Writer:
+    def writer(self, listing: Listing) -> Writer:
         """The way to change one store's documents."""
 
     @abstractmethod
@@ -176,7 +176,7 @@ class OwnIndex(PictureIndex):
         apart = hit.get("fields", {}).items()
         return dict(hit.get("_source", {})) | {name: _as_written(own[0]) for name, own in apart}
 
-    def writer(self, listing: "Listing") -> Writer:
+    def writer(self, listing: Listing) -> Writer:
         return self.store_writer(listing.store.name)
 
     def move_store(self, old: str, new: str, folder: str) -> None:
@@ -207,7 +207,7 @@ class EnrichedIndex(PictureIndex):
     def fields(self, hit: Json) -> Json:
         return dict(hit["_source"].get(self.record.namespace, {}))
 
-    def writer(self, listing: "Listing") -> Writer:
+    def writer(self, listing: Listing) -> Writer:
         from es_cmrm.engine.pictures.enriched import EnrichedWriter  # A search needs no stores.
 
         return EnrichedWriter(self.engine, self.generation, listing)

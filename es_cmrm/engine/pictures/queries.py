@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
-from es_cmrm.batching import batched
 from es_cmrm.choices import Method
 from es_cmrm.engine.http.client import Json
 from es_cmrm.engine.mappings import READ_FROM_DOC_VALUES, confidence_term, feature_name, script

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Protocol
 
-from es_cmrm.batching import batched
 from es_cmrm.engine.http.bulk import Action, write
 from es_cmrm.engine.http.client import Engine, Json
 from es_cmrm.engine.pictures.facts import document_id

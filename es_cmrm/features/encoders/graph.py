@@ -10,7 +10,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from es_cmrm.features.encoders.encoder import HEAD_SIZE, SIGN_BYTES
 
 Weights = Mapping[str, NDArray[np.float32]]
-Steps = Callable[[NDArray[Any]], NDArray[Any]]
+type Steps = Callable[[NDArray[Any]], NDArray[Any]]
 
 RUNTIME = "com.microsoft"
 

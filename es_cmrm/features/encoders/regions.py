@@ -1,7 +1,5 @@
 """The 2003 paper's encoder: a few segmented regions, each with its shape, colour and texture."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-Session: TypeAlias = Any
+type Session = Any
 
 _CUDA = "CUDAExecutionProvider"
 

@@ -1,7 +1,5 @@
 """Normalised cuts (Shi and Malik, 2000), made quick by cutting a graph of superpixels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 

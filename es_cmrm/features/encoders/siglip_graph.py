@@ -11,7 +11,7 @@ from onnx import TensorProto, ValueInfoProto, helper
 from es_cmrm.features.encoders.encoder import HEAD_SIZE
 from es_cmrm.features.encoders.graph import RUNTIME, Graph, Weights, rotation
 
-Linear = Callable[[str, NDArray[Any], NDArray[Any]], str]
+type Linear = Callable[[str, NDArray[Any], NDArray[Any]], str]
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class Checkpoint:
             scratch.write_bytes(pack(about, arrays))
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
+    def load(cls, path: Path) -> Checkpoint:
         """Open a checkpoint. Nothing in it is executed."""
         remedy = f"Remove {path.parent} to start again."
         with unpacked(path.read_bytes(), path, FORMAT, remedy) as (about, arrays):

@@ -63,7 +63,7 @@ class Counting:
     def _next(self, batches: Iterator[list[Arrival]]) -> list[Arrival] | None:
         try:
             return next(batches, None)
-        except (EsCmrmError, OSError):
+        except EsCmrmError, OSError:
             self._save(0)
             raise
 

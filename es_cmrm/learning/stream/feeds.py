@@ -167,7 +167,7 @@ def in_batches(arrivals: Iterator[Arrival], stop: Event) -> Iterator[list[Arriva
                 while not _offer(queue, arrival):
                     if stop.is_set():
                         return
-        except (EOFError, zlib.error):
+        except EOFError, zlib.error:
             failures.append(InputError("The gzipped log is cut short or damaged."))
         except Exception as error:  # noqa: BLE001 - It is raised again in the caller's thread.
             failures.append(error)

@@ -60,7 +60,7 @@ def _normalised(counts: Sparse) -> Sparse:
     return csr_array(counts.multiply(_reciprocals(counts.sum(axis=1)[:, None])))
 
 
-def _reciprocals(values: "Sparse | Floats") -> Sparse:
+def _reciprocals(values: Sparse | Floats) -> Sparse:
     """1/x for each x but 0."""
     result = csr_array(values, copy=True)
     result.eliminate_zeros()

@@ -52,4 +52,4 @@ def annotators(
     first = fit(pictures, evidence) if fit else relevance_model(settings, pictures, evidence)
     found = [each for each in (first, detectors, text) if each]
     parts = shares(settings, evidence.examples, detectors=bool(detectors), text=bool(text))
-    return tuple(map(Weighted, found, parts))
+    return tuple(map(Weighted, found, parts, strict=True))

@@ -40,7 +40,7 @@ class Detectors:
 
     def scores(self, pictures: Pictures) -> Floats:
         """(pictures, words): each word's expected weight."""
-        outputs = _kernel_at(pictures.cosines(self.landmarks)) @ self.weights
+        outputs: Floats = _kernel_at(pictures.cosines(self.landmarks)) @ self.weights
         return np.maximum(outputs, 0) if self.offsets is None else expit(outputs + self.offsets)
 
 

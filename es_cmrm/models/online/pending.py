@@ -8,7 +8,7 @@ from hashlib import blake2b
 MOST_TERMS = 50_000
 _MOST_CLICKS = 16
 
-Held = tuple[str, int, int, float]
+type Held = tuple[str, int, int, float]
 """A picture, its user's number, the clicks, and this term's share of them."""
 
 

@@ -46,7 +46,7 @@ class OnlineSvms:
     def click(self, concept: int, slot: int, times: int, chance: Random) -> None:
         """Learn that a picture was clicked for a concept."""
         bounds = self.bounds[concept, : self.used]
-        bounds[slot] = max(bounds[slot], 0) + self.cost * times
+        bounds[slot] = max(bounds.item(slot), 0) + self.cost * times
         drawn = chance.choices(range(self.used), k=min(times, _MOST_NEGATIVES))
         negatives = [other for other in drawn if bounds[other] <= 0]
         for other in negatives:

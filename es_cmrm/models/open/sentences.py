@@ -26,7 +26,7 @@ class Sentences:
     weight: float
 
     @classmethod
-    def of(cls, space: TextSpace, captions: Floats, words: Floats) -> "Sentences":
+    def of(cls, space: TextSpace, captions: Floats, words: Floats) -> Sentences:
         """From the vectors of some captions, and of the words that stand in for too few."""
         if len(captions) >= FEWEST_CAPTIONS:
             return cls(space, captions, CAPTION_WEIGHT)

@@ -32,7 +32,7 @@ class Understudy:
         own = self.words.space.standard_scores(pictures, self.words.directions)
         return self.shares * self.words.chances(np.hstack([own, others]))
 
-    def fitted(self, pictures: Pictures, others: Floats, evidence: Evidence) -> "Understudy":
+    def fitted(self, pictures: Pictures, others: Floats, evidence: Evidence) -> Understudy:
         """Shares fall as examples come, and sooner where they show something else, as cars do."""
         given = evidence.weights[:, self.columns].sign()
         agreed = (given * self.confidence(pictures, others)).sum(axis=0)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from es_cmrm.errors import ModelError
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 _CHECKSUM = "checksum"
 
@@ -45,7 +45,7 @@ def unpacked(
         if about["format"] > 1 and (arrays.pop(_CHECKSUM) != _checksum(arrays)).any():
             raise ValueError
         yield about, arrays
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except safetensors.SafetensorError, KeyError, TypeError, ValueError:
         raise ModelError(f"{path} is damaged, or is not es-cmrm's. {remedy}") from None
 
 

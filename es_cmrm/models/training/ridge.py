@@ -23,7 +23,7 @@ class Nystrom:
     root: Floats
 
     @classmethod
-    def of(cls, landmarks: Floats) -> "Nystrom":
+    def of(cls, landmarks: Floats) -> Nystrom:
         """The map through these (landmarks, dimensions)."""
         return cls(landmarks, _root(kernel(landmarks, landmarks).T, _JITTER))
 

@@ -44,7 +44,7 @@ def folds_of(groups: Ints, most: int) -> Ints:
     fold_of, filled = np.zeros(len(sizes), int), [0] * most
     for group in np.argsort(-sizes, kind="stable"):
         fold_of[group] = fold = filled.index(min(filled))
-        filled[fold] += sizes[group]
+        filled[fold] += sizes.item(group)
     return fold_of[numbers]
 
 

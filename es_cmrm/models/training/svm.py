@@ -61,7 +61,7 @@ def power(s: Floats) -> Problem:
 
 def memberships(s: Floats) -> Floats:
     """(pictures,): s, stretched so that the mean candidate is as likely right as wrong."""
-    mean = s[s > 0].mean()
+    mean = float(s[s > 0].mean())
     return np.interp(s, [0, mean, 1], [0, 0.5, 1]) if mean < 1 else s
 
 
@@ -100,7 +100,7 @@ def with_constant(features: Floats) -> Floats:
 def balanced(rows: Problem, s: Floats) -> Problem:
     """The sampled negatives together cost what the positives do, however many were drawn."""
     sampled = s[rows.pictures] == 0
-    each = rows.costs[rows.labels > 0].sum() / max(sampled.sum(), 1)
+    each = rows.costs[rows.labels > 0].sum() / max(int(sampled.sum()), 1)
     return rows._replace(costs=np.where(sampled, each, rows.costs))
 
 

@@ -104,7 +104,7 @@ class Tuner:
             unit = word_floors(self.prior, replace(settings, floor=1, floor_slope=slope))
             floor = np.quantile(probabilities[:1000] / unit, max(1 - count / words, 0))
             pruned = replace(settings, floor=max(float(floor), _LEAST_FLOOR), floor_slope=slope)
-            return (merits(self.pacmrm(pruned, probabilities)) / unpruned).min(), pruned
+            return (merits(self.pacmrm(pruned, probabilities)) / unpruned).min().item(), pruned
 
         unpruned = merits(ranking_by(probabilities, np.prod))
         for count in counts:

@@ -32,7 +32,7 @@ _MOST_QUERIES = 500
 _FOLDS = 9
 _ROWS_AT_A_TIME = 512
 
-Ranking = Callable[[Ints, slice], Floats]
+type Ranking = Callable[[Ints, slice], Floats]
 """From (queries, length) words and a part of the sample to (queries, part) scores."""
 
 
@@ -49,7 +49,7 @@ class TrainingSet:
     given: Evidence
 
     @classmethod
-    def of(cls, pictures: Pictures, evidence: Evidence) -> "TrainingSet":
+    def of(cls, pictures: Pictures, evidence: Evidence) -> TrainingSet:
         """Leave out pictures with no word and no rejection, which are not evidence against any."""
         tagged = np.flatnonzero(np.diff((evidence.weights + evidence.rejections).indptr))
         evidence = evidence.of_pictures(tagged)

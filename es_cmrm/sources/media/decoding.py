@@ -36,7 +36,7 @@ def decode(data: bytes, side: int, turn: int = UPRIGHT) -> Decoded:
     with decoder_failures():
         try:
             return _decode(data, side, turn)
-        except (OSError, SyntaxError, ValueError):
+        except OSError, SyntaxError, ValueError:
             for repaired in repairs(data):
                 with suppress(OSError, SyntaxError, ValueError):
                     return _decode(repaired, side, turn)
@@ -62,7 +62,7 @@ def _our_limit() -> Iterator[None]:
         theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
         try:
             yield
-        except (Image.DecompressionBombWarning, Image.DecompressionBombError):
+        except Image.DecompressionBombWarning, Image.DecompressionBombError:
             raise PictureError(TOO_LARGE) from None
         finally:
             Image.MAX_IMAGE_PIXELS = theirs

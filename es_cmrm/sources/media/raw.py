@@ -58,7 +58,7 @@ def _preview(raw: Any, size: tuple[int, int]) -> Image.Image | None:
     try:
         data = raw.extract_thumb().data
         picture = JpegImageFile(BytesIO(data)) if isinstance(data, bytes) else Image.fromarray(data)
-    except (rawpy.LibRawError, OSError, SyntaxError):
+    except rawpy.LibRawError, OSError, SyntaxError:
         return None
     # An editor may have stored its preview turned already, or cropped across the frame.
     lies_alike = (picture.width - picture.height) * (size[0] - size[1]) >= 0

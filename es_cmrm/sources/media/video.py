@@ -87,7 +87,7 @@ def sampled(file: BinaryIO) -> bytes:
 
 
 @contextmanager
-def open_clip(file: BinaryIO) -> Iterator["InputContainer"]:
+def open_clip(file: BinaryIO) -> Iterator[InputContainer]:
     """FFmpeg's reader for a clip. Any failure inside the block is a PictureError."""
     if missing_extra(".mp4"):
         raise PictureError(f"video needs an extra: {install_advice(VIDEO.extra)}")
@@ -105,7 +105,7 @@ def open_clip(file: BinaryIO) -> Iterator["InputContainer"]:
         yield container
 
 
-def _looks(container: "InputContainer", duration: float) -> Iterator["VideoFrame"]:
+def _looks(container: InputContainer, duration: float) -> Iterator[VideoFrame]:
     """Frames at even intervals. In a large clip each is the key frame that is before its time."""
     codec, last = _track(container).codec_context, -1.0
     codec.options |= {"skip_loop_filter": "all"}  # What it smooths is lost in reducing.
@@ -125,7 +125,7 @@ def _looks(container: "InputContainer", duration: float) -> Iterator["VideoFrame
         yield from _key_frames(container, [duration * (n + 0.5) / count for n in range(count)])
 
 
-def _key_frames(container: "InputContainer", times: list[float]) -> Iterator["VideoFrame"]:
+def _key_frames(container: InputContainer, times: list[float]) -> Iterator[VideoFrame]:
     """The key frame at or before each time, once. Nothing else is decoded."""
     import av
 
@@ -141,7 +141,7 @@ def _key_frames(container: "InputContainer", times: list[float]) -> Iterator["Vi
                     yield from (packet.decode() or track.decode(None))[:1]
 
 
-def _frames(container: "InputContainer") -> Iterator["VideoFrame"]:
+def _frames(container: InputContainer) -> Iterator[VideoFrame]:
     """The frames from the current position. A damaged packet costs only itself."""
     import av
 
@@ -172,27 +172,27 @@ def _one_for_each_scene(looks: list[Frame]) -> list[Frame]:
     return chosen
 
 
-def _track(container: "InputContainer") -> Any:
+def _track(container: InputContainer) -> Any:
     return container.streams.best("video") or container.streams.video[0]
 
 
-def _seek(container: "InputContainer", time: float) -> None:
+def _seek(container: InputContainer, time: float) -> None:
     track = _track(container)
     container.seek(int(time / track.time_base) + (track.start_time or 0), stream=track)
 
 
-def _time(container: "InputContainer", frame: "VideoFrame") -> float:
+def _time(container: InputContainer, frame: VideoFrame) -> float:
     track = _track(container)
     ticks = (frame.pts or frame.dts or 0) - (track.start_time or 0)
     return max(0.0, round(float(ticks * track.time_base), 3))
 
 
-def _upright_size(container: "InputContainer", frame: "VideoFrame") -> tuple[int, int]:
+def _upright_size(container: InputContainer, frame: VideoFrame) -> tuple[int, int]:
     width = round(frame.width * float(_track(container).sample_aspect_ratio or 1))
     return (frame.height, width) if frame.rotation % 180 == 90 else (width, frame.height)
 
 
-def _image(container: "InputContainer", frame: "VideoFrame", side: int) -> Image.Image:
+def _image(container: InputContainer, frame: VideoFrame, side: int) -> Image.Image:
     size = _upright_size(container, frame)
     width, height = (max(1, round(n * min(1, side / min(size)))) for n in size)
     if frame.rotation % 180 == 90:

@@ -44,7 +44,8 @@ class Embedded(NamedTuple):
 
 def read_embedded(file: BinaryIO, encoding: str | None = None) -> Embedded:
     """A file's properties, without the damaged ones. `encoding` is for text that is not UTF-8."""
-    blocks, found = find_blocks(file), Properties()
+    blocks = find_blocks(file)
+    found: Properties = {}
     for packet in blocks.xmp:
         with suppress(PictureError):
             for name, texts in xmp.properties(packet, lenient=True).items():

@@ -11,7 +11,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from es_cmrm.sources.media.containers import read_at
 
-Tags = dict[int, Any]
+type Tags = dict[int, Any]
 """The tags of the main and EXIF directories, with the GPS directory under its pointer's tag."""
 
 _NAMES = {

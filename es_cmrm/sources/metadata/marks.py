@@ -32,7 +32,7 @@ class Marks:
     copied: frozenset[str]
 
     @classmethod
-    def of(cls, found: Properties) -> "Marks":
+    def of(cls, found: Properties) -> Marks:
         """Read the marks. A prediction that has left a list that it was put in is rejected."""
         relations = (text.partition(RELATION_PREFIX) for text in found.get(RELATION, ()))
         related = [word for before, _, word in relations if word and not before]

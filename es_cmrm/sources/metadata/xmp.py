@@ -7,7 +7,7 @@ from lxml import etree
 
 from es_cmrm.errors import PictureError
 
-Properties = dict[str, list[str]]
+type Properties = dict[str, list[str]]
 """Each property's texts, by its usual prefix and its name. Every kind of metadata is put so."""
 
 MAX_PACKET_BYTES = 64 << 20

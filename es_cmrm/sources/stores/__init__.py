@@ -43,7 +43,7 @@ def open_store(location: str | Path, exclude: Iterable[str] = ()) -> Store:
         raise InputError(f"Cannot open a {scheme}:// location. A store is {_KINDS}.")
     try:
         path = Path(unescape(str(location))).expanduser().resolve(strict=True)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise InputError(f"Cannot find the store {location}. Is it mounted?") from None
     kind = Folder if path.is_dir() else _BY_EXTENSION.get(path.suffix.lower())
     if kind is None:

@@ -30,12 +30,12 @@ class File:
 
     path: str
     stamp: str
-    sidecars: "tuple[File, ...]" = ()
+    sidecars: tuple[File, ...] = ()
     size: int = 0
-    partners: "tuple[File, ...]" = ()
+    partners: tuple[File, ...] = ()
 
     @property
-    def companions(self) -> "tuple[File, ...]":
+    def companions(self) -> tuple[File, ...]:
         """The sidecars and partners."""
         return self.sidecars + self.partners
 

@@ -66,7 +66,7 @@ class Folder(_Local):
         for prefix in sorted({key[: key.rfind("/") + 1] for key in keys}):
             try:
                 names, _ = _entries(folder := self.local_path(prefix))
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             except OSError as error:
                 raise InputError(f"Cannot list {self.name}/{prefix}: {error.strerror}.") from None

@@ -23,7 +23,7 @@ class Column:
     chosen: str | None = None
     repeats: bool = False
 
-    def named(self, chosen: str | None) -> "Column":
+    def named(self, chosen: str | None) -> Column:
         """This column, under the heading that the user gave, if any."""
         return replace(self, chosen=chosen)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from es_cmrm.sources.media.formats import BY_EXTENSION, extension
 
-Record = dict[str, Any]
+type Record = dict[str, Any]
 
 
 def is_document(record: Record) -> bool:

@@ -26,7 +26,7 @@ MAX_TITLE_LINES = 50
 
 _JSON = re.compile(r"\s*(\{|\[\s*(\{|\]|$))")
 
-Row = list[Any]
+type Row = list[Any]
 """A cell for each column asked for: None if the table lacks it, and a list if it repeats."""
 _Unread = tuple[str, Callable[[], Row | None]]
 """A place in a file, and the call that reads the row there."""
@@ -111,7 +111,7 @@ class Table:
                 rivals = f"{' and '.join(map(repr, found))} could each be {column}"
                 raise InputError(f"{self.source}: {rivals}. Choose with {column.option}.")
         self.header, self._key, self._after_text = header, places[0][0], places[1][-1] + 1
-        self._pickers = [*map(_picker, self.columns, places)]
+        self._pickers = [*map(_picker, self.columns, places, strict=True)]
         return True
 
     def cells(self, values: Sequence[Any]) -> Row | None:

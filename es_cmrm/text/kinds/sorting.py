@@ -7,7 +7,7 @@ from es_cmrm.text.general import prompt
 from es_cmrm.text.kinds.kind import Kind
 from es_cmrm.text.kinds.rules import kind_by_rule
 
-Encode = Callable[[Sequence[str]], Floats]
+type Encode = Callable[[Sequence[str]], Floats]
 """Gives SigLIP 2's vectors of some texts."""
 
 
