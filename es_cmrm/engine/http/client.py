@@ -22,6 +22,7 @@ BUSY = (429, 502, 503, 504)
 SEARCH_SECONDS = 15
 WORK_SECONDS = 3600
 PAGE_SIZE = 1000
+_FEW_HITS = 100
 SCROLL_LIFE = "10m"
 LONGEST_REASON = 500
 
@@ -142,6 +143,12 @@ class Engine:
         if self.amazon_serverless:
             return self._search_after(index, body)
         return self._scroll(index, body)
+
+    def scan_few(self, index: str, body: Json) -> Iterator[Json]:
+        """The same where there are seldom many. A scroll takes a second request, to end it."""
+        first = body | {"size": _FEW_HITS, "track_total_hits": False}
+        hits = self.request("POST", f"/{index}/_search", first)["hits"]["hits"]
+        return iter(hits) if len(hits) < _FEW_HITS else self.scan(index, body)
 
     def _scroll(self, index: str, body: Json) -> Iterator[Json]:
         body = {"sort": ["_doc"], **body, "track_total_hits": True}

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _SEARCHES_IN_A_REQUEST = 40
 _VALUES_IN_A_REQUEST = 10_000
-_FEW = 100
 
 
 @dataclass(frozen=True)
@@ -84,15 +83,9 @@ class PictureIndex(ABC):
         """Some fields of a store's pictures where one field has any of some values."""
         queries = self.queries
         for some in batched(values, _VALUES_IN_A_REQUEST):
-            wanted = [queries.having(field, some)]
-            if len(some) < _FEW:  # A scroll would take a second request, to end it.
-                found = self.find(
-                    queries.every([*wanted, queries.having("store", [store])]), fields, _FEW
-                )
-                if len(found) < _FEW:
-                    yield from found.values()
-                    continue
-            yield from self.scan(fields, store, wanted)
+            wanted = [queries.having(field, some), queries.having("store", [store])]
+            body = queries.every(wanted) | queries.source(fields)
+            yield from map(self.fields, self.engine.scan_few(self.generation.pictures, body))
 
     def tagged(self, store: str) -> Iterator[Json]:
         """The path and manual keywords of each of a store's pictures that has any."""

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from es_cmrm.arrays import Floats, Ints
+from es_cmrm.arrays import Floats
 
 STORED_TERMS, QUERY_TERMS = 16, 48
 SKETCH_CELLS = 144
@@ -50,7 +50,7 @@ def signatures(directions: Floats, terms: int = STORED_TERMS) -> NDArray[np.intp
     """
     along = even(directions) @ _axes(even(directions[:1]).shape[1])
     strongest = np.argsort(-np.abs(along), axis=1)[:, :terms]
-    ends: Ints = 2 * strongest + (np.take_along_axis(along, strongest, axis=1) < 0)
+    ends: NDArray[np.intp] = 2 * strongest + (np.take_along_axis(along, strongest, axis=1) < 0)
     return ends
 
 

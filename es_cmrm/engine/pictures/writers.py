@@ -57,7 +57,7 @@ class OwnWriter:
             "docvalue_fields": ["path", "stamp"],
             "size": 10_000,
         }
-        found = (hit["fields"] for hit in self.engine.scan(self.index, body))
+        found = (hit["fields"] for hit in self.engine.scan_few(self.index, body))
         return {fields["path"][0]: fields.get("stamp", [None])[0] for fields in found}
 
     def takes(self, path: str) -> bool:
