@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import selectors
+import socket
 
 import huggingface_hub
 import numpy as np
@@ -36,6 +38,21 @@ def test_a_download_is_announced_with_its_size(tmp_path, monkeypatch, caplog):
     with caplog.at_level(logging.INFO, "es_cmrm"):
         assert FILE.path() == path
     assert "1,501 MB" in caplog.text
+
+
+def test_a_time_limit_of_decades_is_cut_to_one_that_the_system_can_wait_for(tmp_path, monkeypatch):
+    def download(*_, **__):
+        near, far = socket.socketpair()
+        with near, far, selectors.DefaultSelector() as selector:
+            selector.register(near, selectors.EVENT_WRITE)
+            selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return str(path)
+
+    (path := tmp_path / "fetched").write_bytes(b"weights")
+    monkeypatch.delenv("ES_CMRM_WEIGHTS", raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert FILE.path() == path
 
 
 def test_a_failed_download_names_the_way_round(monkeypatch):

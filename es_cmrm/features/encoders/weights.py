@@ -17,6 +17,7 @@ from es_cmrm.home import downloads, replacing
 from es_cmrm.progress import log
 
 WEIGHTS_VARIABLE = "ES_CMRM_WEIGHTS"
+_LONGEST_WAIT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,15 @@ class HubFile:
         return (folder / self.model if (folder / self.model).is_dir() else folder) / self.name
 
     def _downloaded(self) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
         found = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
         if isinstance(found, str):
             return Path(found)
         size = f"{self.megabytes:,} MB"
         log.info("Fetching %s of %s (%s) from Hugging Face, once.", self.name, self.model, size)
+        # Behind a mirror this may be set to decades, which overflows on a slow connection.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
         try:
             return Path(hf_hub_download(self.repository, self.name, revision=self.revision))
         except Exception as error:  # The hub's client raises its HTTP library's types too.
