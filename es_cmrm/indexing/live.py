@@ -1,5 +1,6 @@
 """One store and one index, held open while other runs and homes change them."""
 
+import weakref
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -38,6 +39,7 @@ class LiveStore:
         self.lock = RLock()
         self._engine, self._request, self._store, self._compute = engine, request, store, compute
         self._closing = ExitStack()
+        weakref.finalize(self, self._closing.close)
         self.worker = self._closing.enter_context(extractor(replace(compute, workers=1, ray=None)))
         self._opened = open_target(Target(store), request, self.worker, engine)
         self._model: TrainedModel | None = None
