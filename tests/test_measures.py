@@ -8,7 +8,6 @@ from benchmarks.setting import LET_IN
 from es_cmrm.evaluation.retrieval import RECALL_LEVELS, Topic, measured
 from tests.support.photos import run
 
-MEASURES = ["AP", "nDCG@3", "nDCG@100", *(f"IPrec@{level}" for level in RECALL_LEVELS)]
 PATHS = st.sampled_from([f"{number}.jpg" for number in range(30)])
 
 
@@ -19,7 +18,11 @@ PATHS = st.sampled_from([f"{number}.jpg" for number in range(30)])
 )
 def test_each_measure_is_trec_evals(relevant, hits):
     ir_measures = pytest.importorskip("ir_measures", reason="trec_eval has no wheel here")
-    names = {ir_measures.parse_measure(name): name for name in MEASURES}
+    names = (
+        {ir_measures.AP: "AP"}
+        | {ir_measures.nDCG @ depth: f"nDCG@{depth}" for depth in (3, 100)}
+        | {ir_measures.IPrec @ level: f"IPrec@{level}" for level in RECALL_LEVELS}
+    )
     for theirs in ir_measures.iter_calc(list(names), {"1": relevant}, {"1": hits}):
         ours = measured(names[theirs.measure], [Topic("1", (), relevant)], {"1": hits})
         assert ours == {"1": pytest.approx(theirs.value)}, theirs.measure

@@ -39,7 +39,7 @@ def test_what_examples_add_is_the_penalised_logistic_regression(monkeypatch):
     vectors = unit(RANDOM.normal(size=(2000, 64))).astype("f")
     targets = (RANDOM.random(2000) < expit(12 * vectors[:, 0])).astype("f")[:, None]
     weights, _ = corrections(np.zeros_like(targets), vectors, targets, np.ones_like(targets))
-    reference = LogisticRegression(C=64 / logistic.PENALTY / 2, tol=1e-8).fit(
+    reference = LogisticRegression(alpha=2 * logistic.PENALTY / 64, tol=1e-8).fit(
         vectors, targets[:, 0]
     )
     assert weights[:, 0] == pytest.approx(reference.coef_[0], abs=0.02)

@@ -55,7 +55,7 @@ class Curve:
         rarity = np.log(prior * len(prior))
         own = csr_array((np.ones(len(words)), (range(len(words)), words)), (len(words), len(prior)))
         design = hstack([signals * scale, rarity[words, None], own], format="csr")
-        fitted = LogisticRegression(C=0.3, solver="newton-cg").fit(design, right, counts)
+        fitted = LogisticRegression(alpha=1 / 0.3, solver="newton-cg").fit(design, right, counts)
         slopes, common, offsets = np.split(fitted.coef_[0], [2, 3])
         offsets = fitted.intercept_ + common * rarity + offsets
         tenths = _observed(fitted.predict_proba(design)[:, 1], right, counts, bold)

@@ -22,7 +22,7 @@ from es_cmrm.text.kinds.thresholds import GLUE, least_probability
 
 _GENERAL_STEP = 4
 _LETTER_WEIGHT, _CLUE_WEIGHT = 0.5, 0.2
-_INVERSE_PENALTY = 30.0
+_PENALTY = 1 / 30
 
 
 def classify(keywords: Sequence[str], vectors: Floats | None) -> list[Kind]:
@@ -46,7 +46,7 @@ def _fitted(*, with_vectors: bool) -> tuple[LogisticRegression, RidgeClassifier]
     kinds = np.array([*examples.kinds, *[Kind.SUBJECT.name] * len(words)])
     is_subject = kinds == Kind.SUBJECT.name
     return (
-        LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear").fit(features, is_subject),
+        LogisticRegression(alpha=_PENALTY, solver="newton-cg").fit(features, is_subject),
         RidgeClassifier(tol=0.01).fit(features[~is_subject], kinds[~is_subject]),
     )
 
