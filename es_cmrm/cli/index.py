@@ -33,7 +33,7 @@ def layout(
         str, Option(help="The object that holds our fields there.")
     ] = DEFAULT_NAMESPACE,
     path_field: options.PathField = None,
-) -> es_cmrm.Layout:
+) -> "es_cmrm.Layout":
     return es_cmrm.Layout(shards, replicas, enrich, namespace, path_field)
 
 
@@ -41,7 +41,7 @@ def index(
     store: options.Store,
     sources: options.Sources,
     training: options.Training,
-    layout: Annotated[es_cmrm.Layout, Group(layout)],
+    layout: Annotated["es_cmrm.Layout", Group(layout)],
     url: options.Connection,
     compute: options.Compute,
     name: options.Index = DEFAULT_INDEX,

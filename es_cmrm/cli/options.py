@@ -39,7 +39,7 @@ def connection(
     aws_region: Annotated[
         str | None, Option(help="Sign requests with SigV4 for this region.")
     ] = None,
-) -> es_cmrm.Connection:
+) -> "es_cmrm.Connection":
     return es_cmrm.Connection(url, cloud_id, ca_file, aws_region)
 
 
@@ -53,7 +53,7 @@ def compute(
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Encode on this Ray cluster.")
     ] = None,
-) -> es_cmrm.Compute:
+) -> "es_cmrm.Compute":
     return es_cmrm.Compute(workers, ray)
 
 
@@ -69,7 +69,7 @@ def table(
     encoding: Annotated[
         str | None, Option(help="The code page of tables and of IPTC text, such as cp1251.")
     ] = None,
-) -> es_cmrm.TableOptions:
+) -> "es_cmrm.TableOptions":
     return es_cmrm.TableOptions(image_column, keyword_column, keyword_separator, encoding)
 
 
@@ -84,7 +84,7 @@ def catalogue(
     keywords_field: Annotated[str | None, Option(help="Its field of keywords.")] = None,
     captions_field: Annotated[str | None, Option(help="Its field of captions.")] = None,
     id_field: Annotated[str | None, Option(help="Its field of the ids in a click log.")] = None,
-) -> es_cmrm.Catalogue | None:
+) -> "es_cmrm.Catalogue | None":
     if not from_index and (keywords_field or captions_field or id_field):
         raise UsageError("Name the index that has these fields with --from-index.")
     fields = path_field, keywords_field, captions_field, id_field
@@ -95,7 +95,7 @@ Catalogue = Annotated["es_cmrm.Catalogue | None", Group(catalogue)]
 
 
 def sources(
-    clicks: Annotated[es_cmrm.Clicks, Group(clicks)],
+    clicks: Annotated["es_cmrm.Clicks", Group(clicks)],
     table: Table,
     catalogue: Catalogue,
     labels: Annotated[Path | None, Option(help="A table of image,keywords.")] = None,
@@ -121,7 +121,7 @@ def sources(
     predict_names: Annotated[
         bool, Option("--predict-names", help="Also predict names, rights and the like.")
     ] = False,
-) -> es_cmrm.Sources:
+) -> "es_cmrm.Sources":
     if clicks.concepts and not clicks:
         raise UsageError("--concepts picks words from a log. Add --clicks or --ubi-index.")
     return es_cmrm.Sources(
@@ -147,7 +147,7 @@ def training(
     preset: Annotated[Preset | None, Option(help="The encoder; by default open.")] = None,
     annotator: Annotated[AnnotatorKind | None, Option(help="By default the preset's own.")] = None,
     detector: Annotated[Detector | None, Option(help="The solver; by default ridge.")] = None,
-) -> es_cmrm.Training:
+) -> "es_cmrm.Training":
     return es_cmrm.Training(preset, annotator, detector)
 
 
