@@ -69,6 +69,12 @@ def test_a_stray_quote_in_clickture_costs_nothing(read):
     assert clicks == [Click("/k+1", '"big sky', 3), Click("k/2", '12" single', 1)]
 
 
+def test_half_of_a_query_with_a_line_break_is_not_learned(read):
+    clicks, unreadable = read('query,image\n"red\ncar",a\n"sky, blue",b\n')
+    assert clicks == [Click("b", "sky, blue", 1)]
+    assert "line break" in unreadable.examples[-1]
+
+
 def test_bad_lines_are_counted_without_their_text(read):
     bad = [b"a,secret,x", b"a,secret,-1", b"a,secret,1.234", b'a,"secret,1', b"a,secret\x81,1"]
     log = [b"image,query,clicks", *bad, b"a,secret", b",secret,1", b"a,secret,1,1", b"a,sky,1"]

@@ -157,6 +157,7 @@ class _Log:
         self._query_of = query_of
         self._recent: OrderedDict[str, str] = OrderedDict()
         self._number = 0
+        self._open_quote_line: int | None = None
 
     def read(self, line: str, unreadable: Unreadable) -> Click | None:
         """The click on the next line. A bad line is counted, and a blank one passed over."""
@@ -168,8 +169,12 @@ class _Log:
                 return self._json_click(line)
             if not self.table.header:
                 self._opening_line(line)
+            if self._open_quote_line == self._number - 1 and line.count('"') % 2:
+                raise ValueError("it ends a quoted cell that has a line break in it")
             return _click(self.table.line(line))
         except ValueError as error:
+            if line.count('"') % 2:
+                self._open_quote_line = self._number
             if line.strip('",;|\t\r\n \x1a') and not line.startswith("#"):
                 unreadable.add(self._number, str(error))
             return None
