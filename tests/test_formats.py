@@ -11,6 +11,7 @@ from PIL.PngImagePlugin import PngInfo
 from es_cmrm.errors import PictureError
 from es_cmrm.sources.media import video
 from es_cmrm.sources.media.decoding import decode
+from es_cmrm.sources.media.reducing import reduced
 from es_cmrm.sources.metadata.reading import read_metadata
 from tests.support.media import box, clip, difference, dng, packet, psd, quadrants, resource, saved
 
@@ -59,6 +60,14 @@ def test_a_photoshop_composite(depth, version):
     data = psd(SCENE, depth, version, resource(0x424, TAGGED))
     assert difference(decode(data, 64).image, SCENE) < 2
     assert read_metadata(data).keywords == ("heron",)
+
+
+@pytest.mark.parametrize("side", [64, 1000])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "GIF", "TIFF", "BMP", "JPEG2000"])
+def test_every_format_has_a_reduced_copy(kind, side):
+    copy = Image.open(BytesIO(reduced(saved(SCENE, kind), side)))
+    assert (copy.format, copy.height) == ("JPEG", min(side, SCENE.height))
+    assert difference(copy, SCENE) < 10
 
 
 def test_the_first_picture_of_an_mpo():

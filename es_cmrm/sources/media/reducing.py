@@ -17,7 +17,8 @@ def reduced(original: bytes, side: int) -> bytes:
 def small_jpeg(image: Image.Image, side: int) -> bytes:
     """A decoded picture as a JPEG with a shorter side of `side` at most."""
     longest = min(side * max(image.size) // min(image.size), side * _WIDEST)
-    image.thumbnail((longest, longest))
+    image = image.copy()  # A decoder may read the original's `info` again.
     image.info.clear()
+    image.thumbnail((longest, longest))
     image.save(written := BytesIO(), "JPEG", quality=82)
     return written.getvalue()
