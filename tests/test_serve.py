@@ -140,6 +140,23 @@ def test_thumbnails_are_small_cached_and_without_metadata(own, untagged):
     assert own.ask("thumbnail", 404, id=second["id"])["kind"] == "unreadable"
 
 
+def test_the_schema_and_every_failure_have_the_documented_form(site):
+    schema = site.get("/api/openapi.json").json()
+    add = schema["paths"]["/api/add"]["post"]
+    assert (add["security"], set(add["responses"])) == ([{"HTTPBearer": []}], {"200", "default"})
+    as_json, as_form = (
+        {"content-type": f"application/{kind}"} for kind in ("json", "x-www-form-urlencoded")
+    )
+    for reply, status, cause in (
+        (site.get("/api/nope"), 404, "Not Found"),
+        (site.put("/api/add"), 405, "Not Allowed"),
+        (site.post("/api/add", content="{", headers=as_json), 400, "not valid JSON"),
+        (site.post("/api/add", content='{"paths": []}', headers=as_form), 400, "Content-Type"),
+    ):
+        assert (reply.status_code, reply.json()["kind"]) == (status, "request")
+        assert cause in reply.json()["message"]
+
+
 def test_the_thumbnail_cache_is_bounded(site, tmp_path):
     pictures = site.gallery.pictures([each["id"] for each in site.pictures(size=30)])
     with at_home(tmp_path):
