@@ -1,10 +1,14 @@
+import inspect
 import json
 import os
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
+
+from tests.support.photos import run
 
 ROOT = Path(__file__).parents[1]
 
@@ -46,6 +50,21 @@ def test_help_and_search_stay_light():
     assert not {"numpy", "PIL", "elasticsearch", "opensearchpy", "fastapi"} & set(
         python(code).stdout.split()
     )
+
+
+def test_every_public_signature_can_be_read():
+    import es_cmrm
+
+    public = [getattr(es_cmrm, name) for name in es_cmrm.__all__]
+    classes = [e for e in public if inspect.isclass(e) and not issubclass(e, Exception)]
+    methods = [v for each in classes for k, v in vars(each).items() if not k.startswith("_")]
+    for each in [*classes, *filter(inspect.isfunction, public + methods)]:
+        assert str(inspect.signature(each)).startswith("(")
+
+
+def test_the_command_tells_its_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert run("--version").stdout == f"es-cmrm {project['version']}\n"
 
 
 def test_every_name_in_the_api_imports():

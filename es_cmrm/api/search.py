@@ -17,7 +17,7 @@ def search(
     text: str = "",
     method: Method | str = Method.BEST,
     *,
-    like: Path | str | InMemory | None = None,
+    like: "Path | str | InMemory | None" = None,
     size: int = 10,
     min_confidence: float = 0,
     index: str = DEFAULT_INDEX,

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -56,6 +57,23 @@ for command in (
     settings = search.SETTINGS if command is search.search else None
     app.command(context_settings=settings)(reporting(with_groups(command)))
 app.add_typer(node.app, name="node")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("es-cmrm", version("es-cmrm"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

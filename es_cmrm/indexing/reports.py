@@ -28,8 +28,8 @@ class IndexReport:
     indexed: int = 0
     unchanged: int = 0
     deleted: int = 0
-    failed: list[Failure] = field(default_factory=list)
-    trained: TrainedModel | None = None
+    failed: "list[Failure]" = field(default_factory=list)
+    trained: "TrainedModel | None" = None
     skipped: dict[str, int] = field(default_factory=dict)
     taken_down: int = 0
     unseen: Unseen | None = None

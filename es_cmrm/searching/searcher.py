@@ -48,7 +48,7 @@ class Searcher:
             raise NoIndexError(f"Index {self.index} is empty. Fill it with `es-cmrm index STORE`.")
         return picture_index(self.engine, generation)
 
-    def model(self, index: PictureIndex) -> TrainedModel:
+    def model(self, index: PictureIndex) -> "TrainedModel":
         """An index's model, which must be on this machine."""
         from es_cmrm.engine.publishing import model_of
 
@@ -113,7 +113,7 @@ class Searcher:
 
     def like(
         self,
-        picture: Path | str | InMemory,
+        picture: "Path | str | InMemory",
         *,
         size: int = 10,
         offset: int = 0,
