@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.arrays import descriptions
 from es_cmrm import Searcher, Sources, annotate, audit, duplicates, index, load_model, search, train
-from es_cmrm.choices import CONFIDENT
+from es_cmrm.choices import CONFIDENT, Preset
 from es_cmrm.engine.mappings import confidence_by_feature
 from es_cmrm.errors import ModelError
 from es_cmrm.models.glossary import NEAR_SYNONYMS
 from es_cmrm.review.changes import Changes
 from es_cmrm.review.gallery import Gallery
+from es_cmrm.sources.tables.labels import read_labels
 from tests.support.engines import scratch_name
 from tests.support.photos import by_path, run, scene, write_labels
 
@@ -241,3 +243,26 @@ def test_a_few_examples_cost_a_word_nothing(scenes, store, tmp_path):
     others = [store / path for path in showing["astronaut"][1:]]
     for picture in annotate(others, tmp_path / "m").pictures:
         assert picture.confidence["people"] >= CONFIDENT
+
+
+def test_two_tagged_shoots_lend_their_subjects_to_no_other(data, tmp_path):
+    corel, labels = data / "corel5k", {}
+    keywords = read_labels(corel / "train.csv")
+    for subject, shoot in {"tigers": 108, "horses": 113, "planes": 10, "cars": 21}.items():
+        (tmp_path / "store" / subject).mkdir(parents=True)
+        names = sorted(name for name in keywords if int(name.partition(".")[0]) // 1000 == shoot)
+        for name in names[:16]:
+            shutil.copy(corel / "train" / name, tmp_path / "store" / subject)
+        if shoot > 100:
+            labels |= {f"{subject}/{name}": keywords[name].keywords for name in names[:11]}
+    sources = Sources(write_labels(tmp_path / "labels.csv", labels))
+    train(tmp_path / "store", tmp_path / "model", sources)
+    trained = load_model(tmp_path / "model")
+    described = descriptions(tmp_path / "store", Preset.OPEN)
+    annotations = trained.annotate([each.features for each in described.values()])
+    folders = np.array([path.partition("/")[0] for path in described])
+    for word, subject in {"cat": "tigers", "tiger": "tigers", "horses": "horses"}.items():
+        column = annotations.words.index(word)
+        assert set(folders[[column in each for each in annotations.captions()]]) == {subject}
+        assert annotations.stored[folders == subject, column].all()
+        assert annotations.stored[folders != subject, column].sum() <= 2

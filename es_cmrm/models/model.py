@@ -9,8 +9,9 @@ import numpy as np
 
 from es_cmrm.arrays import Floats, Ints
 from es_cmrm.models.annotations import Annotations, Geometry
-from es_cmrm.models.annotators.annotator import scores_of
+from es_cmrm.models.annotators.annotator import Share, scores_of
 from es_cmrm.models.annotators.detectors import Detectors
+from es_cmrm.models.annotators.text import TextDetectors
 from es_cmrm.models.evidence import Evidence
 from es_cmrm.models.glossary import Glossary
 from es_cmrm.models.lexicon import Lexicon
@@ -113,6 +114,10 @@ class Model:
             confidence[:, span] = lexicon.calibration.confidence(
                 own, probabilities[:, span], nearest
             )
+        if self._text and len(self.exemplars):
+            # Curves from a few shoots say too much of strangers, so there the text must agree.
+            far = Share(near=0, far=1).at(nearest)
+            confidence[:, : len(self.own_words)] *= 1 - far * (1 - self._text.agreement(pictures))
         floors = np.hstack([each.floors for each in self.lexicons])
         plausible = scores >= np.hstack([each.least_scores for each in self.lexicons])
         stored, geometry = plausible & (probabilities >= floors), self.geometry(pictures)
@@ -136,6 +141,11 @@ class Model:
     def _general(self) -> GeneralWords | None:
         last = self.lexicons[-1].annotators[0].annotator
         return last if isinstance(last, GeneralWords) else None
+
+    @property
+    def _text(self) -> TextDetectors | None:
+        last = self.lexicons[0].annotators[-1].annotator
+        return last if isinstance(last, TextDetectors) else None
 
     @cached_property
     def _rejections(self) -> tuple[Ints, Ints]:

@@ -23,6 +23,7 @@ _PIVOT = 3.0
 _SLOPE, _SLOPE_DEVIATION = 1.0, 0.35
 _OFFSET, _OFFSET_DEVIATION = -1.6, 1.5
 _PRIOR_WORDS = 3
+_STRANGERS = 30
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,27 @@ class TextStart:
             words = taught[start : start + _WORDS_AT_A_TIME]
             z = self.space.standard_scores(pictures, self.directions[words])
             targets, trust = evidence.weights[:, words].toarray(), _relative(evidence.trust)
+            z, vectors, targets, trust = with_strangers(z, pictures.vectors, targets, trust)
             a, b = text_trust(z, targets, trust, self.commonness[words])
-            weights[:, words], shift = corrections(a * z + b, pictures.vectors, targets, trust)
+            weights[:, words], shift = corrections(a * z + b, vectors, targets, trust)
             slopes[words], offsets[words] = a, b + shift
         return TextDetectors(self.space, self.directions, slopes, offsets, weights)
+
+
+def with_strangers(
+    z: Floats, vectors: Floats, targets: Floats, trust: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The rows of some pictures, and of imagined ones that are like none of them and have no word.
+
+    From tigers and horses alone, a detector of `tiger` would learn only "not a horse".
+    """
+    scores = np.array([[-1], [0], [1]], np.float32)
+
+    def longer(rows: Floats, more: Floats | float) -> Floats:
+        return np.vstack([rows, np.full((len(scores), rows.shape[1]), more, np.float32)])
+
+    weight = _STRANGERS / len(scores)
+    return longer(z, scores), longer(vectors, 0), longer(targets, 0), longer(trust, weight)
 
 
 def text_trust(
