@@ -23,7 +23,7 @@ _PIVOT = 3.0
 _SLOPE, _SLOPE_DEVIATION = 1.0, 0.35
 _OFFSET, _OFFSET_DEVIATION = -1.6, 1.5
 _PRIOR_WORDS = 3
-_STRANGERS = 30
+_FEW_PICTURES = 60
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,17 @@ class TextStart:
 def with_strangers(
     z: Floats, vectors: Floats, targets: Floats, trust: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """The rows of some pictures, and of imagined ones that are like none of them and have no word.
+    """A few pictures' rows, made up with imagined ones that are like none and have no word.
 
-    From tigers and horses alone, a detector of `tiger` would learn only "not a horse".
+    From a few tigers and horses, a detector of `tiger` would learn only "not a horse". With more
+    examples, imagined ones would only make it surer of look-alikes, such as zebras.
     """
     scores = np.array([[-1], [0], [1]], np.float32)
 
     def longer(rows: Floats, more: Floats | float) -> Floats:
         return np.vstack([rows, np.full((len(scores), rows.shape[1]), more, np.float32)])
 
-    weight = _STRANGERS / len(scores)
+    weight = max(_FEW_PICTURES - len(z), 0) / len(scores)
     return longer(z, scores), longer(vectors, 0), longer(targets, 0), longer(trust, weight)
 
 
