@@ -83,7 +83,7 @@ def test_a_store_that_cannot_be_rebuilt_stops_the_change(
     second.rename(tmp_path / "unmounted")
     with at_home(tmp_path / "empty cache"):
         said = cli("index", first, "--model", other_model, status=1).stderr
-        assert f"4 pictures of {second}" in said
+        assert f"{second} has 4 pictures" in said
         assert stored(engine, index_name) == before
         assert len(generations.existing(engine, f"{index_name}*")) == 2
         (tmp_path / "unmounted").rename(second)
